@@ -1,0 +1,238 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// An open approval has a random, single-use id. It is accepted only by the
+// daemon's own dialog, or by a file answers/ID, which a sandboxed agent cannot
+// write; the socket only tells the daemon to look. Refusing needs no proof.
+
+// An approval is a wish that waits for a person.
+type approval struct {
+	ID      string    `json:"id"`
+	Job     string    `json:"job"`
+	Session string    `json:"session"`
+	Opened  time.Time `json:"opened"`
+	Hints   []string  `json:"hints,omitempty"`
+	wish
+}
+
+// A surface is where a person is asked.
+type surface string
+
+const (
+	surfaceNone     surface = ""
+	surfaceHost     surface = "host"
+	surfaceTerminal surface = "terminal"
+	surfaceDialog   surface = "dialog"
+)
+
+type openApproval struct {
+	approval
+	job     *job
+	surface surface
+	asker   *follower // on the first two surfaces
+	dialog  bool      // one was shown, or could not be
+	verdict verdict
+	ctx     context.Context // ends when it is settled
+	close   func()
+}
+
+// askPerson blocks until the first answer, with the job's clock stopped.
+func (d *daemon) askPerson(j *job, w wish, standing verdict) verdict {
+	a := &openApproval{job: j, approval: approval{ID: newID(), Job: j.ID, Session: j.session.name, Opened: time.Now(), wish: w}}
+	a.ctx, a.close = context.WithCancel(context.Background())
+	if grants, err := loadGrants(); err == nil {
+		a.Hints = grants.nearMisses(w)
+	}
+	defer j.clock.pause()()
+	d.locked(func() {
+		d.pending, j.asking = append(d.pending, a), a
+		if j.abandoned {
+			d.settle(a, refusal(byInterruption, errCallerLeft.Error()))
+		}
+		d.offer(j.asking)
+	})
+	select {
+	case <-a.ctx.Done():
+	case <-j.ctx.Done():
+		d.locked(func() { d.settle(a, refusal(byInterruption, context.Cause(j.ctx).Error())) })
+	case <-time.After(waits.approval):
+		d.locked(func() {
+			d.settle(a, refusal(byTimeout, fmt.Sprintf("nobody answered in %v; the next use asks again", waits.approval)))
+		})
+	}
+	v := a.verdict
+	if !v.accept && standing.by == byRelease {
+		v.why += "; it was asked because of a release"
+	}
+	if !v.accept {
+		v.why = strings.Join(append([]string{v.why}, a.Hints...), "; ")
+	}
+	return v
+}
+
+// offer puts a, if there is one, before the first surface that is there.
+func (d *daemon) offer(a *openApproval) {
+	if a == nil {
+		return
+	}
+	j := a.job
+	defer j.changed.fire()
+	canAsk := func(f *follower) bool {
+		return f.Surface == surfaceHost || f.Surface == surfaceTerminal && f.caller().agent() == ""
+	}
+	if i := slices.IndexFunc(j.followers, canAsk); i >= 0 {
+		a.asker, a.surface = j.followers[i], j.followers[i].Surface
+		return
+	}
+	if a.asker != nil {
+		a.asker, a.surface = nil, surfaceNone
+	}
+	program := findDialog()
+	if a.dialog || program == "" {
+		return
+	}
+	a.dialog, a.surface = true, surfaceDialog
+	go func() {
+		chosen, answered := showDialog(a.ctx, program, a.approval)
+		d.locked(func() {
+			switch {
+			case answered:
+				d.answer(a, chosen, "in the dialog")
+			case a.surface == surfaceDialog: // it was closed, or there is no display after all
+				a.surface = surfaceNone
+				j.changed.fire()
+			}
+		})
+	}()
+}
+
+// settle is a no-op on an approval that is settled: the first answer wins.
+func (d *daemon) settle(a *openApproval, v verdict) {
+	if a.ctx.Err() != nil {
+		return
+	}
+	a.verdict, a.job.asking = v, nil
+	a.close()
+	d.pending = slices.DeleteFunc(d.pending, func(other *openApproval) bool { return other == a })
+	d.settled.fire()
+	a.job.changed.fire()
+}
+
+// answer takes a person's choice. Anything but an offered scope is a no.
+func (d *daemon) answer(a *openApproval, chosen scope, where string) {
+	switch {
+	case a.ctx.Err() != nil:
+	case slices.Contains(a.Scopes, chosen):
+		a.job.session.grant(a.job, a.wish, chosen)
+		d.settle(a, verdict{true, byPerson, string(chosen) + ", " + where})
+	default:
+		d.settle(a, refusal(byPerson, "declined "+where))
+	}
+}
+
+// look settles what answers/ or a new grant can settle, and returns the ids
+// that a file accepted.
+func (d *daemon) look() (accepted []string) {
+	var open []*openApproval
+	d.locked(func() { open = slices.Clone(d.pending) })
+	for _, a := range open {
+		if chosen, err := os.ReadFile(filepath.Join(d.state.answers(), a.ID)); err == nil {
+			d.locked(func() { d.answer(a, scope(chosen), "by answer") })
+		} else if v, settled := a.job.session.rule(a.job, a.wish); settled {
+			d.locked(func() { d.settle(a, v) })
+		}
+		d.locked(func() {
+			if a.verdict.accept {
+				accepted = append(accepted, a.ID)
+			}
+		})
+	}
+	return accepted
+}
+
+func (d *daemon) decline(id string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	i := slices.IndexFunc(d.pending, func(a *openApproval) bool { return a.ID == id })
+	if i < 0 {
+		return errNotPending(id)
+	}
+	d.answer(d.pending[i], "", "by answer")
+	return nil
+}
+
+func errNotPending(id string) error {
+	return fmt.Errorf("request %s is not open; it may have been answered or have expired (see: cuad pending)", id)
+}
+
+// instructions are for an agent to pass on to its user.
+func (a *openApproval) instructions() string {
+	lines := []string{"needs a person's approval to " + a.describe()}
+	lines = append(lines, a.Hints...)
+	if a.surface == surfaceDialog {
+		lines = append(lines, "A dialog on the user's screen is asking.")
+	}
+	lines = append(lines, "An agent cannot approve this. Ask the user to run, in a terminal of their own:")
+	return strings.Join(append(lines, a.commands()...), "\n")
+}
+
+// commands are the ways in which a person settles a.
+func (a approval) commands() []string {
+	var lines []string
+	for _, s := range a.Scopes {
+		lines = append(lines, "  "+pasteable("answer", "accept", a.ID, "--scope", string(s)))
+	}
+	if what := a.lasting(); what != "" && slices.Contains(a.Scopes, scopeAlways) {
+		lines[len(lines)-1] = "  " + pasteable("allow", what)
+	}
+	return append(lines, "  "+pasteable("answer", "decline", a.ID))
+}
+
+// question is what a person reads, on any surface.
+func (a approval) question() string {
+	return joinLines(fmt.Sprintf("An agent (session %s) wants to %s.", a.Session, a.describe()), a.Warning)
+}
+
+// A choice is one of the answers that a person is offered.
+type choice struct {
+	label string
+	scope scope // empty for no
+}
+
+// choices start with no, so that a stray key press grants nothing.
+func (a approval) choices() []choice {
+	labels := map[scope]string{scopeOnce: "Allow once", scopeSession: "Allow for this session", scopeAlways: "Always allow"}
+	if _, isFile := filePath(a.Subject); isFile {
+		labels[scopeAlways] = "Always allow its folder"
+	}
+	choices := []choice{{label: "Decline"}}
+	for _, s := range a.Scopes {
+		choices = append(choices, choice{labels[s], s})
+	}
+	return choices
+}
+
+func (a approval) labels() []string {
+	var labels []string
+	for _, c := range a.choices() {
+		labels = append(labels, c.label)
+	}
+	return labels
+}
+
+// chosen returns the scope that goes with a label, and false for any other text.
+func (a approval) chosen(label string) (scope, bool) {
+	if i := slices.Index(a.labels(), label); i >= 0 {
+		return a.choices()[i].scope, true
+	}
+	return "", false
+}

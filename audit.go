@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+)
+
+// The audit log has each session's start and end and each decision. It holds no
+// script and no page text. The daemon and the commands that change grants both
+// append to it, so it is opened for each entry.
+type audit struct {
+	mu   sync.Mutex
+	path string
+}
+
+// maxAuditFile bounds the log, which keeps one full file beside the current one.
+const maxAuditFile = 1 << 20
+
+type auditEntry struct {
+	Time    time.Time   `json:"time"`
+	Event   string      `json:"event"`
+	Session string      `json:"session,omitempty"`
+	Runtime runtimeKind `json:"runtime,omitempty"`
+	Asked   string      `json:"asked,omitempty"`
+	By      decider     `json:"by,omitempty"`
+	Detail  string      `json:"detail,omitempty"`
+}
+
+func (e auditEntry) intact() bool { return e.Event != "" }
+
+func newAudit(state stateDir) *audit { return &audit{path: state.audit()} }
+
+func (a *audit) older() string { return a.path + ".1" }
+
+func (a *audit) record(entry auditEntry) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	entry.Time = time.Now()
+	if info, err := os.Stat(a.path); err == nil && info.Size() > maxAuditFile {
+		_ = os.Rename(a.path, a.older()) // tried again at the next entry
+	}
+	f, err := os.OpenFile(a.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
+		_, err = f.Write(jsonLine(entry))
+		err = errors.Join(err, f.Close())
+	}
+	if err != nil {
+		slog.Error("cannot write the audit log", "error", err)
+	}
+}
+
+type logCmd struct {
+	N int `arg:"" optional:"" default:"20" help:"How many entries."`
+	jsonFlag
+}
+
+func (cmd *logCmd) Run(c *client) error {
+	a := newAudit(c.state)
+	entries := append(readLines[auditEntry](a.older()), readLines[auditEntry](a.path)...)
+	entries = append([]auditEntry{}, entries[max(0, len(entries)-max(0, cmd.N)):]...)
+	return cmd.report(entries, func() {
+		var rows [][]string
+		for _, e := range entries {
+			by := ""
+			if e.By != "" {
+				by = "by " + string(e.By)
+			}
+			rows = append(rows, []string{e.Time.Local().Format(time.DateTime), e.Session, e.Event, cmp.Or(e.Asked, string(e.Runtime)), by, e.Detail})
+		}
+		printTable("the log is empty", rows)
+	})
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/cdp/jsonv2"
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/domdebugger"
+	"github.com/chromedp/cdproto/runtime"
+)
+
+// A script cannot see who listens for clicks, closed shadow roots, or which frame
+// an <iframe> holds. The browser can, and here tells the agent, once for each.
+
+type discoveries struct {
+	searched atomic.Bool // at least once
+	placed   atomic.Bool // the parent knows which element holds this document
+
+	mu       sync.Mutex
+	document runtime.RemoteObjectID
+	nodes    map[cdp.BackendNodeID]bool
+	frames   map[cdp.FrameID]bool
+}
+
+var pressEvents = []string{"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"}
+
+func (t *tab) discover(c *call, f *frame) error {
+	known, s := f.known, f.agent.session
+	known.mu.Lock()
+	defer known.mu.Unlock()
+	known.searched.Store(true)
+	if known.document == "" {
+		found, err := do(c, t, s, runtime.Evaluate, runtime.EvaluateParams{Expression: "document", UniqueContextID: f.agent.unique})
+		if err != nil {
+			return err
+		}
+		known.document, known.nodes, known.frames = found.Result.ObjectID, map[cdp.BackendNodeID]bool{}, map[cdp.FrameID]bool{}
+	}
+	listeners := send(s, domdebugger.GetEventListeners, domdebugger.GetEventListenersParams{ObjectID: known.document, Depth: new(int64(-1)), Pierce: new(true)})
+	// The markup is only searched, so it is not decoded.
+	markup := send(s, cdp.Command[dom.GetOuterHTMLParams, jsonv2.Value](dom.GetOuterHTML), dom.GetOuterHTMLParams{ObjectID: known.document, IncludeShadowDOM: new(true)})
+	if err := t.discoverFrames(c, f); err != nil {
+		return err
+	}
+	found, err := get(c, t, s, listeners)
+	if err != nil {
+		return err
+	}
+	var listening []cdp.BackendNodeID
+	for _, l := range found.Listeners {
+		if slices.Contains(pressEvents, l.Type) {
+			listening = append(listening, l.BackendNodeID)
+		}
+	}
+	if err := t.adopt(c, f, "listeners", "", listening); err != nil {
+		return err
+	}
+	if html, err := get(c, t, s, markup); err != nil || !bytes.Contains(html, []byte(`shadowrootmode=\"closed\"`)) {
+		return err
+	}
+	described, err := do(c, t, s, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: known.document, Depth: new(int64(-1)), Pierce: new(true)})
+	if err != nil {
+		return err
+	}
+	return t.adopt(c, f, "roots", "", closedRoots(described.Node, nil))
+}
+
+func closedRoots(n *cdp.Node, found []cdp.BackendNodeID) []cdp.BackendNodeID {
+	if n.ShadowRootType == "closed" {
+		found = append(found, n.BackendNodeID)
+	}
+	for _, inner := range slices.Concat(n.ShadowRoots, n.Children) {
+		found = closedRoots(inner, found)
+	}
+	return found
+}
+
+func (t *tab) discoverFrames(c *call, f *frame) error {
+	owners := map[cdp.FrameID]pending[dom.GetFrameOwnerResult]{}
+	t.locked(func() {
+		for id, child := range t.frames {
+			if child.parent != nil && child.parent.id == f.id && !f.known.frames[id] {
+				owners[id] = send(f.agent.session, dom.GetFrameOwner, dom.GetFrameOwnerParams{FrameID: id})
+			}
+		}
+	})
+	for id, reply := range owners {
+		owner, err := get(c, t, f.agent.session, reply)
+		if err == nil {
+			delete(f.known.nodes, owner.BackendNodeID) // it may be known as a listener
+			err = t.adopt(c, f, "frames", id, []cdp.BackendNodeID{owner.BackendNodeID})
+		}
+		if err != nil && !mayPass(err) {
+			return err
+		}
+		f.known.frames[id] = true
+	}
+	return nil
+}
+
+// adopt hands the agent those of the nodes that it does not have yet.
+func (t *tab) adopt(c *call, f *frame, kind string, child cdp.FrameID, nodes []cdp.BackendNodeID) error {
+	nodes = slices.DeleteFunc(slices.Compact(nodes), func(id cdp.BackendNodeID) bool { return f.known.nodes[id] })
+	if len(nodes) == 0 {
+		return nil
+	}
+	group, release := objectGroup(f.agent)
+	defer release()
+	objects, err := t.resolve(c, f.agent, group, nodes)
+	if err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(objects, 10_000) { // a call takes only so many arguments
+		callIn(f.agent, "(...nodes) => cuad.adopt(...nodes)", append([]*runtime.CallArgument{byValue(kind), byValue(child)}, batch...)...)
+	}
+	for _, id := range nodes {
+		f.known.nodes[id] = true
+	}
+	return nil
+}
+
+// resolve gets a world's handles on nodes, and leaves out those that it cannot reach.
+func (t *tab) resolve(c *call, w world, group string, nodes []cdp.BackendNodeID) ([]*runtime.CallArgument, error) {
+	replies := make([]pending[dom.ResolveNodeResult], len(nodes))
+	for i, id := range nodes {
+		replies[i] = send(w.session, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: id, ExecutionContextID: w.id, ObjectGroup: group})
+	}
+	var objects []*runtime.CallArgument
+	for _, reply := range replies {
+		if resolved, err := get(c, t, w.session, reply); err == nil && resolved.Object.ObjectID != "" {
+			objects = append(objects, &runtime.CallArgument{ObjectID: resolved.Object.ObjectID})
+		} else if err != nil && !mayPass(err) {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+// objectGroup names a set of handles, which keep their objects alive until release.
+func objectGroup(w world) (name string, release func()) {
+	name = newID()
+	return name, func() {
+		send(w.session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: name})
+	}
+}

@@ -1,0 +1,240 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/chromedp/cdproto"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+)
+
+// Pointer actions are real input events. They are sent without waiting for each
+// other, and all of a gesture or none of it.
+
+// A gesture is input on its way to the page.
+type gesture struct {
+	t         *tab
+	modifiers int64
+	sent      []pending[cdp.Empty]
+}
+
+// begin fails for a script that has been cut short.
+func (t *tab) begin(c *call, f *frame) (*gesture, error) {
+	t.stir(f)
+	return &gesture{t: t}, context.Cause(c)
+}
+
+func (g *gesture) mouse(event input.DispatchMouseEventParams, at point) {
+	event.X, event.Y, event.Modifiers = at[0], at[1], g.modifiers
+	g.sent = append(g.sent, send(g.t.session, input.DispatchMouseEvent, event))
+}
+
+func (g *gesture) move(to point) { g.mouse(input.DispatchMouseEventParams{Type: "mouseMoved"}, to) }
+
+// wait returns when the page has handled the input. Input that opened a dialog or
+// closed the tab has been handled, and is never an error that may pass: it must
+// not be sent again.
+func (g *gesture) wait(c *call) error {
+	defer func() { g.sent = nil }()
+	for _, reply := range g.sent {
+		switch _, err := get(c, g.t, g.t.session, reply); {
+		case tookEffect(err):
+			return nil
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+// tookEffect reports whether err is only the page moving on after an action.
+func tookEffect(err error) bool {
+	_, replaced := errors.AsType[*cdproto.Error](err)
+	return replaced || errors.Is(err, errDialog) || errors.Is(err, errTabClosed) || errors.Is(err, errLeaving)
+}
+
+// check asks a frame how an action came out, unless the action made it move on.
+func check[R any](c *call, t *tab, f *frame, request string, arguments any) (result R, answered bool, err error) {
+	result, err = answerOf[R](getUnless(c, t, f.agent.session, f.post(request, arguments), t.leaving))
+	if tookEffect(err) {
+		return result, false, nil
+	}
+	return result, err == nil, err
+}
+
+func (t *tab) click(c *call, a clickAction) error {
+	button, held, err := a.parse()
+	if err != nil {
+		return err
+	}
+	if handled, err := t.clickDialog(c, a.aim); handled {
+		return err
+	}
+	return t.attempt(c, a.aim, func(f *frame, local aim) error {
+		t.stir(f)
+		s, err := t.findSpot(c, f, local, true)
+		if s.Done != nil || err != nil {
+			return err
+		}
+		g, err := t.begin(c, s.frames[0])
+		if err != nil {
+			return err
+		}
+		at, buttons := s.Points[0], map[string]int64{"left": 1, "right": 2, "middle": 4}[button]
+		g.down(held)
+		g.move(at)
+		for n := range int64(a.Count) {
+			g.mouse(input.DispatchMouseEventParams{Type: "mousePressed", Button: input.MouseButton(button), Buttons: buttons, ClickCount: n + 1, Force: 0.5}, at)
+			if a.Hold > 0 {
+				pause(c, duration(a.Hold))
+			}
+			g.mouse(input.DispatchMouseEventParams{Type: "mouseReleased", Button: input.MouseButton(button), ClickCount: n + 1}, at)
+		}
+		g.up(held)
+		if err := g.wait(c); err != nil {
+			return err
+		}
+		return t.verdict(c, s.frames, a.Point == nil && !a.Force)
+	})
+}
+
+// verdict asks the guards where a press landed. One that they swallowed did
+// nothing, and may be tried again.
+func (t *tab) verdict(c *call, frames []*frame, guarded bool) error {
+	var failure error
+	for i, f := range frames {
+		v, answered, err := check[struct {
+			Outcome string `json:"outcome"`
+			Hit     string `json:"hit"`
+		}](c, t, f, "verdict", nil)
+		switch {
+		case err != nil:
+			return err
+		case !answered || !guarded:
+		case v.Outcome == "missed":
+			failure = &problem{"the page moved, so the click would have hit " + oneLine(v.Hit) + " and was held back", true}
+		case v.Outcome == "nothing" && i == 0:
+			failure = errors.New("the click was sent, but did not reach its element; observe before you try again")
+		}
+	}
+	return failure
+}
+
+func (t *tab) hover(c *call, a aim) error {
+	s, err := t.reach(c, a)
+	if err != nil {
+		return err
+	}
+	g, err := t.begin(c, s.frames[0])
+	if err != nil {
+		return err
+	}
+	g.move(s.Points[0])
+	return g.wait(c)
+}
+
+func (t *tab) scroll(c *call, a scrollAction) error {
+	s, err := t.reach(c, a.aim)
+	if err != nil {
+		return err
+	}
+	by, err := a.distance(s.Width, s.Height)
+	if err != nil {
+		return err
+	}
+	g, err := t.begin(c, s.frames[0])
+	if err != nil {
+		return err
+	}
+	if _, err := ask[any](c, t, s.frames[0], "painted", nil); err != nil { // a wheel goes by what was last drawn
+		return err
+	}
+	g.move(s.Points[0])
+	g.mouse(input.DispatchMouseEventParams{Type: "mouseWheel", DeltaX: by[0], DeltaY: by[1]}, s.Points[0])
+	if err := g.wait(c); err != nil {
+		return err
+	}
+	_, _, err = check[any](c, t, s.frames[0], "painted", nil)
+	return err
+}
+
+func (t *tab) drag(c *call, a dragAction) error {
+	var ends [2]spot
+	for _, i := range []int{0, 1, 0} { // reaching the second may scroll the first
+		var err error
+		if ends[i], err = t.reach(c, [2]aim{a.From, a.To}[i]); err != nil {
+			return err
+		}
+	}
+	if again, err := t.reach(c, a.To); err != nil || again.Points[0] != ends[1].Points[0] {
+		return cmp.Or(err, errors.New("both ends of a drag must be on the screen at once"))
+	}
+	from, to := ends[0].Points[0], ends[1].Points[0]
+	g, err := t.begin(c, ends[0].frames[0])
+	if err != nil {
+		return err
+	}
+	// HTML's drag and drop would hand over to the desktop, so the browser hands it to us.
+	t.locked(func() { t.dragged = nil })
+	send(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{Enabled: true})
+	defer send(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{})
+	g.move(from)
+	g.mouse(input.DispatchMouseEventParams{Type: "mousePressed", Button: "left", Buttons: 1, ClickCount: 1, Force: 0.5}, from)
+	for _, p := range dragPath(from, to) {
+		g.mouse(input.DispatchMouseEventParams{Type: "mouseMoved", Button: "left", Buttons: 1, Force: 0.5}, p)
+		if err = g.wait(c); err != nil { // or the moves would be merged into one
+			to = p
+			break
+		}
+	}
+	var data *input.DragData
+	if t.locked(func() { data = t.dragged }); data != nil && err == nil {
+		for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
+			g.sent = append(g.sent, send(t.session, input.DispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: to[0], Y: to[1], Data: data}))
+			err = cmp.Or(err, g.wait(c))
+		}
+	}
+	g.mouse(input.DispatchMouseEventParams{Type: "mouseReleased", Button: "left", ClickCount: 1}, to)
+	return cmp.Or(err, g.wait(c))
+}
+
+type checkAction struct {
+	aim
+	Checked bool `json:"checked"`
+}
+
+func (t *tab) setChecked(c *call, a checkAction) error {
+	checked, f, err := askAt[bool](c, t, a.aim, "isChecked", justAim)
+	if err != nil || checked == a.Checked {
+		return err
+	}
+	if err := t.click(c, clickAction{aim: a.aim}); err != nil {
+		return err
+	}
+	for settled := false; ; settled = true { // a page may ask its server first
+		now, _, err := check[*bool](c, t, f, "stillChecked", nil)
+		if err != nil || now == nil || *now == a.Checked {
+			return err
+		} else if settled {
+			return fmt.Errorf("it was clicked, but is still %s", map[bool]string{true: "checked", false: "unchecked"}[*now])
+		}
+		if err := t.settle(c); err != nil && !tookEffect(err) {
+			return err
+		}
+	}
+}
+
+func (t *tab) secondaryAction(c *call, a textAction) error {
+	expanded, _, err := askAt[*bool](c, t, a.aim, "expansion", justAim)
+	if err != nil {
+		return err
+	}
+	if expanded == nil || !strings.EqualFold(a.Text, map[bool]string{true: "Collapse", false: "Expand"}[*expanded]) {
+		return fmt.Errorf("that element does not support secondary action %q", a.Text)
+	}
+	return t.click(c, clickAction{aim: a.aim})
+}

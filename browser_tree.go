@@ -1,0 +1,321 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/chromedp/cdproto/cdp"
+)
+
+// The tree is built in the page, by embed/js/page/tree.js: Chromium's own takes
+// many times as long. Go joins the frames and words the lines.
+
+// A pageNode is a line from tree.js.
+type pageNode struct {
+	index, depth int
+	role         string // ARIA's, or "document", "generic", "text", "iframe", "unapproved"
+	// states has a letter for each: a named by an attribute, c collapsed, d disabled,
+	// e expanded, k clickable, m multi-line, p has a popup, s settable, S selected,
+	// t date or time, x checkable.
+	states                                           string
+	name, value, url, placeholder, id, help, frameID string
+}
+
+func (n pageNode) is(state byte) bool { return strings.IndexByte(n.states, state) >= 0 }
+
+func parsePageNode(text string) pageNode {
+	var n pageNode
+	var index, depth string
+	for _, field := range []*string{&index, &depth, &n.role, &n.states, &n.name, &n.value, &n.url, &n.placeholder, &n.id, &n.help, &n.frameID} {
+		*field, text, _ = strings.Cut(text, "\t")
+	}
+	n.index, _ = strconv.Atoi(index)
+	n.depth, _ = strconv.Atoi(depth)
+	return n
+}
+
+// An indexSpan is a run of indices that were given out in one document.
+type indexSpan struct {
+	from, to int
+	frame    *frame
+	document string // its agent's unique id
+}
+
+type walkRequest struct {
+	Next      int  `json:"next"`
+	Floor     int  `json:"floor"`
+	EveryRole bool `json:"everyRole"`
+}
+
+type pageTree struct {
+	nodes      []pageNode
+	focus      int
+	title, url string
+}
+
+// walk reads the whole tab, once it has settled.
+func (t *tab) walk(c *call, everyRole bool) (tree pageTree, err error) {
+	for range 3 { // a navigation may come between any two calls
+		tree = pageTree{}
+		if err = t.settle(c); err == nil {
+			err = t.walkFrame(c, t.top, 0, everyRole, &tree)
+		}
+		if !mayPass(err) {
+			break
+		}
+	}
+	return tree, err
+}
+
+func (t *tab) walkFrame(c *call, live *frame, depth int, everyRole bool, into *pageTree) error {
+	f, err := t.enter(c, live)
+	if err == nil {
+		err = t.discover(c, f)
+	}
+	if err != nil {
+		return err
+	}
+	if live == t.top && (len(t.spans) == 0 || t.spans[0].document != f.agent.unique) {
+		t.floor, t.spans = t.nextIndex, nil
+	}
+	walked, err := ask[struct {
+		Lines string `json:"lines"`
+		Next  int    `json:"next"`
+		Focus int    `json:"focus"`
+		Title string `json:"title"`
+	}](c, t, f, "tree", walkRequest{t.nextIndex, t.floor, everyRole})
+	if err != nil {
+		if !mayPass(err) {
+			t.nextIndex += 1_000_000 // the page may yet give out indices that nobody will hear of
+		}
+		return err
+	}
+	if last := len(t.spans) - 1; last >= 0 && t.spans[last].document == f.agent.unique {
+		t.spans[last].to = walked.Next
+	} else if walked.Next > t.nextIndex {
+		t.spans = append(t.spans, indexSpan{t.nextIndex, walked.Next, live, f.agent.unique})
+	}
+	t.nextIndex = walked.Next
+	if live == t.top {
+		into.focus, into.title, into.url = walked.Focus, walked.Title, f.url
+		into.nodes = make([]pageNode, 0, strings.Count(walked.Lines, "\n")+1)
+	} else if owner := into.nodes[len(into.nodes)-1]; into.focus == owner.index {
+		into.focus = walked.Focus
+	}
+	if live != t.top {
+		into.nodes = into.nodes[:len(into.nodes)-1] // the document takes its owner's place
+	}
+	var secrets *strings.Replacer
+	t.locked(func() { secrets = t.masker })
+	for text := range strings.SplitSeq(walked.Lines, "\n") {
+		n := parsePageNode(text)
+		if secrets != nil {
+			n.name, n.value, n.url, n.help = secrets.Replace(n.name), secrets.Replace(n.value), secrets.Replace(n.url), secrets.Replace(n.help)
+		}
+		n.depth += depth
+		if into.nodes = append(into.nodes, n); n.role == "iframe" {
+			if err := t.walkChild(c, n, everyRole, into); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// walkChild leaves the owner's line for a frame that cannot be read.
+func (t *tab) walkChild(c *call, owner pageNode, everyRole bool, into *pageTree) error {
+	var child *frame
+	var site string
+	var loaded bool
+	t.locked(func() {
+		if child = t.frames[cdp.FrameID(owner.frameID)]; child != nil {
+			site, loaded = child.site, child.agent.unique != ""
+		}
+	})
+	line := &into.nodes[len(into.nodes)-1]
+	switch {
+	case child != nil && !t.gate.granted(c, site):
+		line.role, line.name, line.help = "unapproved", site, "ask for it with "+askForAccess(site)
+	case !loaded:
+		line.help = "not loaded"
+	default:
+		if err := t.walkFrame(c, child, owner.depth, everyRole, into); !mayPass(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// frameOfIndex finds the frame in which an index was given out.
+func (t *tab) frameOfIndex(index int) (*frame, error) {
+	i := slices.IndexFunc(t.spans, func(s indexSpan) bool { return index >= s.from && index < s.to })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case i < 0 && (index < 0 || index >= t.floor):
+		return nil, errStale(index, "no observation of this tab has shown it")
+	case i < 0, t.spans[i].frame.agent.unique != t.spans[i].document:
+		return nil, fmt.Errorf("Accessibility element %d belongs to a previous page; observe again", index) //nolint:staticcheck // the vendor's wording
+	}
+	return t.spans[i].frame, nil
+}
+
+type tabObservation struct {
+	aim
+	observation
+}
+
+func (t *tab) observe(c *call, o tabObservation) (string, error) {
+	page, err := t.walk(c, false)
+	if errors.Is(err, errDialog) {
+		if shown, ok := t.dialogTree(); ok {
+			o.KeepBaseline, o.DisableDiffing = true, true
+			return t.seen.report(shown, o.observation, t.out)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	now := tree{header: t.header(page.title, page.url), focus: page.focus, lines: make([]line, len(page.nodes))}
+	for i, n := range page.nodes {
+		now.lines[i] = line{index: n.index, depth: n.depth, text: n.word().text(), usable: n.usable(), nameless: n.name == ""}
+	}
+	return t.seen.report(now, o.observation, t.out)
+}
+
+func (t *tab) header(title, address string) string {
+	return fmt.Sprintf("Browser tab: %s, Title: %s, URL: %s.", t.id, jsonString(cmp.Or(t.redact(title), "Unknown"), 300), jsonString(cmp.Or(t.redact(address), "about:blank"), 500))
+}
+
+// jsonString quotes the start of s.
+func jsonString(s string, limit int) string {
+	var quoted bytes.Buffer
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(brief(s, limit)) // a string always encodes
+	return strings.TrimSpace(quoted.String())
+}
+
+// roleWords are the vendor's words for ARIA's roles. All others are containers.
+var roleWords = map[string]string{
+	"document": "AXWebArea", "text": "text", "heading": "heading", "img": "image", "video": "media player", "list": "content list",
+	"table": "table", "grid": "table", "treegrid": "table", "row": "row", "cell": "cell", "gridcell": "cell", "columnheader": "cell", "rowheader": "cell",
+	"tablist": "tab group", "tree": "outline", "menu": "menu", "menubar": "menu", "toolbar": "toolbar", "radiogroup": "radio group",
+	"progressbar": "progress indicator", "meter": "progress indicator", "iframe": "frame", "unapproved": "frame (not approved)",
+}
+
+// controlWords are the same for what can be acted on.
+var controlWords = map[string]string{
+	"link": "link", "button": "button", "checkbox": "checkbox", "radio": "radio button", "switch": "switch", "textbox": "text field",
+	"searchbox": "search text field", "combobox": "combo box", "listbox": "list", "slider": "slider", "spinbutton": "stepper",
+	"tab": "tab", "treeitem": "row", "option": "", "menuitem": "", "menuitemcheckbox": "", "menuitemradio": "",
+}
+
+func (n pageNode) usable() bool {
+	_, isControl := controlWords[n.role]
+	return isControl || n.is('k')
+}
+
+func (n pageNode) word() node {
+	w := node{title: n.name, url: shortURL(n.url), help: brief(n.help, 300), value: n.value, placeholder: n.placeholder, id: n.id}
+	role, isControl := controlWords[n.role]
+	switch {
+	case !isControl:
+		role = cmp.Or(roleWords[n.role], "container")
+	case n.is('p'):
+		role = "pop up button"
+	case n.is('m'):
+		role = "text entry area"
+	case n.is('t'):
+		role = "date field"
+	case n.is('x') && n.role == "button":
+		role = "checkbox"
+	}
+	w.role = role
+	if n.role == "link" {
+		w.value, w.url = w.url, ""
+	}
+	if n.role == "link" || n.is('a') {
+		w.title, w.description = "", n.name
+		if w.placeholder == n.name {
+			w.placeholder = ""
+		}
+	}
+	if n.states == "" {
+		return w
+	}
+	for _, flag := range []struct {
+		state        byte
+		word, action string
+	}{{'S', "selected", ""}, {'d', "disabled", ""}, {'e', "expanded", "Collapse"}, {'c', "collapsed", "Expand"}, {'s', "settable", ""}, {'x', "integer", ""}, {'k', "clickable", ""}} {
+		if n.is(flag.state) {
+			w.flags, w.actions = append(w.flags, flag.word), w.actions+flag.action
+		}
+	}
+	return w
+}
+
+func shortURL(address string) string {
+	for _, prefix := range []string{"https://", "http://", "www."} {
+		address = strings.TrimPrefix(address, prefix)
+	}
+	return brief(address, 200)
+}
+
+// snapshot is the tree in the form of Playwright's ARIA snapshot.
+func (t *tab) snapshot(c *call, _ aim) (string, error) {
+	page, err := t.walk(c, true)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	var open []int // the depths of the enclosing lines that were printed
+	for i, n := range page.nodes {
+		for len(open) > 0 && open[len(open)-1] >= n.depth {
+			open = open[:len(open)-1]
+		}
+		if n.role == "img" || n.depth == 0 || n.name == "" && slices.Contains([]string{"generic", "listitem", "group", "menu"}, n.role) {
+			continue
+		}
+		hasChildren := i+1 < len(page.nodes) && page.nodes[i+1].depth > n.depth
+		text.WriteString(n.yaml(strings.Repeat("  ", len(open)), n.index == page.focus, hasChildren))
+		open = append(open, n.depth)
+	}
+	return strings.TrimSuffix(text.String(), "\n"), nil
+}
+
+func (n pageNode) yaml(indent string, focused, hasChildren bool) string {
+	text := indent + "- " + cmp.Or(map[string]string{"document": "iframe", "unapproved": "iframe"}[n.role], n.role)
+	if n.role == "text" {
+		return text + ": " + oneLine(n.name) + "\n"
+	} else if n.name != "" {
+		text += " " + jsonString(n.name, maxScript)
+	}
+	checked := map[bool]string{true: "pressed", false: "checked"}[n.role == "button"]
+	for _, mark := range []struct {
+		set  bool
+		word string
+	}{
+		{n.is('x') && n.value == "1", checked}, {n.is('x') && n.value == "2", checked + "=mixed"}, {n.is('d'), "disabled"}, {n.is('e'), "expanded"},
+		{focused, "active"}, {n.role == "heading", "level=" + n.value}, {n.is('S'), "selected"}, {n.role == "unapproved", "not approved"},
+	} {
+		if mark.set {
+			text += " [" + oneLine(mark.word) + "]"
+		}
+	}
+	switch {
+	case n.role == "link":
+		text += ":\n" + indent + "  - /url: " + brief(n.url, 500)
+	case hasChildren:
+		text += ":"
+	case n.value != "" && !n.is('x') && n.role != "heading":
+		text += ": " + jsonString(n.value, maxScript)
+	}
+	return text + "\n"
+}

@@ -1,0 +1,221 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// The built-in runtime is this same program as a child of the daemon. It has
+// the tools and the approvals of the vendor's, so the daemon treats both alike.
+type builtin struct {
+	settings builtinSettings
+	gate     *gate
+	out      *transcript
+	methods  map[string]method
+	web      *web
+	desktop  *desktop
+
+	mu      sync.Mutex
+	vm      *vm // nil until a script needs it
+	halt    context.CancelCauseFunc
+	folder  string   // the caller's
+	modules []string // node_modules folders that the host has added
+	meta    mcp.Meta
+}
+
+// builtinSettings reach the child in its environment, which other users cannot read.
+type builtinSettings struct {
+	Session string
+	State   stateDir
+	Dir     string
+	Browser browserConfig
+}
+
+const builtinVar = "CUAD_BUILTIN"
+
+func planBuiltin(settings builtinSettings) (launchPlan, error) {
+	self, err := os.Executable()
+	return launchPlan{
+		argv: []string{self, "builtin"},
+		env:  append(inherit(accountVars, goVars), builtinVar+"="+string(jsonLine(settings))),
+	}, err
+}
+
+type builtinCmd struct{}
+
+func (*builtinCmd) Run() error {
+	b := &builtin{gate: newGate(), out: &transcript{}}
+	if err := json.Unmarshal([]byte(os.Getenv(builtinVar)), &b.settings); err != nil {
+		return usageErrorf("only the daemon starts the built-in runtime; try: cuad send --runtime builtin")
+	}
+	b.web, b.desktop = newWeb(b), newDesktop(b)
+	b.methods = b.methodTable()
+	// A dead daemon's pipes must not end this process before it has ended the browser.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	server := mcp.NewServer(&mcp.Implementation{Name: "cuad-builtin", Version: thisBuild().Version}, nil)
+	addTool(server, "js", b.js)
+	addTool(server, "js_interrupt", b.interrupt)
+	addTool(server, "js_reset", b.reset)
+	addTool(server, "turn_ended", b.turnEnded)
+	addTool(server, "js_add_node_module_dir", b.addModules)
+	// The SDK would wait for a running script; the end of input must not.
+	input := &endingReader{os.Stdin, stop}
+	if _, err := server.Connect(ctx, &mcp.IOTransport{Reader: input, Writer: os.Stdout, MaxLineLength: maxRuntimeMessage}, nil); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	_, _ = b.interrupt(nil, struct{}{}) // there may be no script
+	b.desktop.close()
+	b.web.close()
+	removeWorkDir(b.settings.Dir)
+	return nil
+}
+
+// An endingReader calls ended when its input is over.
+type endingReader struct {
+	io.ReadCloser
+	ended func()
+}
+
+func (r *endingReader) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	if err != nil {
+		r.ended()
+	}
+	return n, err
+}
+
+func addTool[A any](server *mcp.Server, name string, run func(*mcp.CallToolRequest, A) (*mcp.CallToolResult, error)) {
+	tool := &mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}
+	server.AddTool(tool, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		var arguments A
+		if err := json.Unmarshal(req.Params.Arguments, &arguments); err != nil {
+			return nil, err
+		}
+		return run(req, arguments)
+	})
+}
+
+func textResult(text string) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+}
+
+// quietLimit is how long an interrupted VM has to come to rest.
+const quietLimit = time.Second
+
+func (b *builtin) js(req *mcp.CallToolRequest, arguments jsArguments) (*mcp.CallToolResult, error) {
+	ctx, halt := context.WithCancelCause(context.Background())
+	defer halt(nil)
+	clock := newBudget(time.Duration(arguments.Timeout)*time.Millisecond, func() { halt(errDeadline) })
+	defer clock.stop()
+	vm, err := b.begin(req.Params.Meta, halt)
+	if err != nil {
+		return nil, err
+	}
+	grants, _ := req.Params.Meta[metaGrants].(string)
+	b.gate.open(req.Session, clock, grants)
+
+	began := time.Now()
+	failure, finished := vm.run(ctx, arguments.Code)
+	survival := ""
+	if finished {
+		b.web.linger(ctx, began)
+	} else {
+		if doing := vm.doing(); doing != "" {
+			b.out.note("the script was in " + doing)
+		}
+		if survival = allKept; !vm.quieten() {
+			survival = allLost
+			b.out.note("the script could not be interrupted within a second, so the runtime was restarted")
+		}
+	}
+	b.gate.shut(ctx)
+	b.mu.Lock()
+	b.halt = nil
+	b.mu.Unlock()
+	return b.out.take(failure, survival), nil
+}
+
+// begin returns the VM for a new job, and prints the manual if the VM is new.
+func (b *builtin) begin(meta mcp.Meta, halt context.CancelCauseFunc) (_ *vm, err error) {
+	b.mu.Lock()
+	b.halt, b.meta = halt, meta
+	b.folder, _ = meta[metaFolder].(string)
+	vm := b.vm
+	b.mu.Unlock()
+	if vm != nil {
+		return vm, nil
+	}
+	if vm, err = newVM(b); err != nil {
+		return nil, fmt.Errorf("cannot start JavaScript: %w", err)
+	}
+	b.out.showManual()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.vm = vm
+	return vm, nil
+}
+
+// resolve makes a script's path absolute, from its caller's folder.
+func (b *builtin) resolve(path string) string {
+	if file, ok := filePath(path); ok {
+		return file
+	} else if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return filepath.Join(cmp.Or(b.folder, "/"), path)
+}
+
+func (b *builtin) interrupt(*mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.halt == nil {
+		return nil, errors.New("no script is running")
+	}
+	b.halt(errCancelled)
+	return textResult("interrupted"), nil
+}
+
+func (b *builtin) reset(*mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, error) {
+	b.mu.Lock()
+	vm := b.vm
+	b.vm = nil
+	b.mu.Unlock()
+	if vm != nil && !vm.close() {
+		return nil, errors.New("the VM does not come to rest")
+	}
+	return textResult("js kernel reset"), nil
+}
+
+// turnEnded closes nothing. It makes the next observations whole.
+func (b *builtin) turnEnded(*mcp.CallToolRequest, turnEnd) (*mcp.CallToolResult, error) {
+	b.out.turn.Add(1)
+	return textResult("{}"), nil
+}
+
+func (b *builtin) addModules(_ *mcp.CallToolRequest, dir moduleDir) (*mcp.CallToolResult, error) {
+	if !filepath.IsAbs(dir.Path) || !exists(dir.Path) {
+		return nil, fmt.Errorf("%q is not the absolute path of a folder", dir.Path)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.modules = append(b.modules, dir.Path)
+	return textResult("{}"), nil
+}

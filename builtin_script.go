@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/js"
+	"modernc.org/quickjs"
+)
+
+// QuickJS will not declare a global name twice. So a script runs as a function,
+// and a hoisted function at its end hands the kernel a getter and a setter for
+// each top-level name. The prefix shares the first line, so lines keep their numbers.
+const scriptPrefix = `(async function(__cuadShare){"use strict";__cuadShare(__cuadNames());`
+
+// wrapScript returns the function's source, also when it cannot find the names:
+// the engine then words the syntax error.
+func wrapScript(code string) (string, error) {
+	if strings.HasPrefix(code, "#!") {
+		code = "//" + code[2:]
+	}
+	names, err := declaredNames(code)
+	return scriptPrefix + code + "\n;function __cuadNames(){return [" + strings.Join(names, ",") + "]}})", err
+}
+
+var errStaticImport = errors.New("is not supported in node_repl")
+
+// declaredNames returns, for each, the source of a Declaration of kernel.js.
+func declaredNames(code string) ([]string, error) {
+	ast, err := js.Parse(parse.NewInputString(code), js.Options{})
+	if err != nil {
+		return nil, err
+	}
+	for _, statement := range ast.List {
+		if imported, ok := statement.(*js.ImportStmt); ok {
+			return nil, fmt.Errorf("Top-level static import %s %w. Use await import(%[1]s) instead.", imported.Module, errStaticImport) //nolint:staticcheck // the vendor's wording, which scripts match
+		}
+	}
+	var names []string
+	for _, v := range ast.Declared {
+		kind, line := "let", 0
+		switch v.Decl {
+		case js.VariableDecl:
+			kind = "var"
+		case js.FunctionDecl:
+			kind, line = "function", functionLine(code, string(v.Data))
+		}
+		names = append(names, fmt.Sprintf(`{name:"%s",kind:"%s",line:%d,get:()=>%[1]s,set(__cuadValue){%[1]s=__cuadValue}}`, v.Data, kind, line))
+	}
+	return names, nil
+}
+
+// functionLine tells the kernel whether a throw came before a hoisted function.
+// The parser keeps no positions.
+func functionLine(code, name string) int {
+	at := regexp.MustCompile(`function[\s*]+` + regexp.QuoteMeta(name) + `\s*\(`).FindStringIndex(code)
+	if at == nil {
+		return 0
+	}
+	return 1 + strings.Count(code[:at[0]], "\n")
+}
+
+// describeSyntaxError prefers the engine's words, unless it stumbled only over
+// the wrapper.
+func describeSyntaxError(code string, engine, parser error) string {
+	const format = "SyntaxError: %s\n    at line %d, column %d"
+	parsed, located := errors.AsType[*parse.Error](parser)
+	if errors.Is(parser, errStaticImport) {
+		return parser.Error()
+	}
+	if e, ok := errors.AsType[*quickjs.Error](engine); ok && e.Name == "SyntaxError" && (!located || e.LineNumber <= 1+strings.Count(code, "\n")) {
+		if e.LineNumber == 1 {
+			e.ColumnNumber -= len(scriptPrefix)
+		}
+		return fmt.Sprintf(format, e.Message, e.LineNumber, e.ColumnNumber)
+	}
+	if located {
+		return fmt.Sprintf(format, parsed.Message, parsed.Line, parsed.Column)
+	}
+	return explainLimit(cmp.Or(engine, parser).Error())
+}

@@ -1,0 +1,334 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+	"golang.org/x/sys/unix"
+	"gopkg.in/natefinch/lumberjack.v2"
+)
+
+// There is one daemon for each state directory: the holder of daemon.lock.
+type daemon struct {
+	state     stateDir
+	since     time.Time
+	startedBy string
+	guard     *guard
+	audit     *audit
+	files     *attachments
+	left      chan struct{} // closed when it is time to go
+	serving   sync.WaitGroup
+
+	mu       sync.Mutex // guards the rest, and the state of every session, job and approval
+	queue    *queue
+	sessions []*session
+	jobs     map[string]*job // the open ones
+	pending  []*openApproval
+	settled  beacon // an approval was settled
+	clients  int
+	stay     bool
+	leaving  bool
+}
+
+const (
+	firstClientWait = 5 * time.Second  // for the starter, who may have died
+	clientTimeout   = 10 * time.Second // for a client to write its request, or to take a reply
+)
+
+type daemonCmd struct {
+	Locked bool `help:"The starter holds the lock on descriptor 3."`
+	Stay   bool `help:"Stay without sessions."`
+}
+
+func (cmd *daemonCmd) Run(c *client) error {
+	lock, err := cmd.lock(c.state)
+	if err != nil {
+		return err
+	}
+	// The lock goes with the process and no sooner: a free lock means that it is gone.
+	defer runtime.KeepAlive(lock)
+	slog.SetDefault(slog.New(slog.NewTextHandler(&lumberjack.Logger{Filename: c.state.log(), MaxSize: 1, MaxBackups: 1}, nil)))
+	d, err := newDaemon(c.state, cmd.Stay)
+	if err != nil {
+		return err
+	}
+	listener, err := d.listen()
+	if err != nil {
+		return err
+	}
+	go d.watch(lock)
+	go d.accept(listener)
+	time.AfterFunc(firstClientWait, func() { d.locked(d.leaveIfUnused) })
+
+	<-d.left
+	if stillAt(lock, d.state.lock()) { // else the socket may be a successor's
+		os.Remove(d.state.socket())
+	}
+	listener.Close()
+	d.stopSessions(d.allSessions(), "the daemon was shut down")
+	d.serving.Wait()
+	return nil
+}
+
+func (cmd *daemonCmd) lock(state stateDir) (*os.File, error) {
+	if cmd.Locked {
+		unix.CloseOnExec(3)
+		return os.NewFile(3, state.lock()), nil
+	}
+	// A service waits for its turn behind a daemon that was started on demand.
+	lock, err := state.lockDaemon()
+	if errors.Is(err, errLocked) {
+		return flock(state.lock(), os.O_RDWR, unix.LOCK_EX)
+	}
+	return lock, err
+}
+
+func newDaemon(state stateDir, stay bool) (*daemon, error) {
+	files, err := openAttachments(state)
+	if err != nil {
+		return nil, err
+	}
+	q, err := openQueue(state)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the queue: %w", err)
+	}
+	d := &daemon{
+		state: state, since: time.Now(), stay: stay, queue: q, files: files,
+		guard: newGuard(), audit: newAudit(state), jobs: map[string]*job{}, left: make(chan struct{}),
+	}
+	d.startedBy = d.guard.meet(os.Getppid()).host()
+	state.sweep()
+	return d, nil
+}
+
+func (d *daemon) listen() (*net.UnixListener, error) {
+	os.Remove(d.state.socket()) // whoever made it no longer holds the lock
+	listener, err := atSocket(d.state.socket(), func(addr *net.UnixAddr) (*net.UnixListener, error) {
+		return net.ListenUnix("unix", addr)
+	})
+	if err != nil {
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false)
+	return listener, os.Chmod(d.state.socket(), 0o600)
+}
+
+// watch makes the daemon leave on a signal, or when its lockfile is gone.
+func (d *daemon) watch(lock *os.File) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	var touched <-chan fsnotify.Event
+	watcher, err := fsnotify.NewWatcher()
+	if err == nil {
+		touched, err = watcher.Events, watcher.Add(d.state.lock())
+	}
+	if err != nil {
+		slog.Warn("cannot watch the lockfile", "error", err)
+	}
+	defer d.locked(d.leave)
+	for stillAt(lock, d.state.lock()) {
+		select {
+		case <-touched:
+		case <-signals:
+			return
+		}
+	}
+}
+
+func (d *daemon) locked(f func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	f()
+}
+
+func (d *daemon) leave() {
+	if !d.leaving {
+		d.leaving = true
+		close(d.left)
+	}
+}
+
+func (d *daemon) leaveIfUnused() {
+	if !d.stay && d.clients == 0 && len(d.sessions) == 0 {
+		d.leave()
+	}
+}
+
+func (d *daemon) accept(listener *net.UnixListener) {
+	for {
+		conn, err := listener.AcceptUnix()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			slog.Error("cannot accept a client", "error", err)
+			time.Sleep(100 * time.Millisecond) // out of descriptors, until a client leaves
+			continue
+		}
+		d.locked(func() {
+			if d.leaving {
+				conn.Close() // without a greeting, so the client tries again
+				return
+			}
+			d.clients++
+			hello := greeting{Build: thisBuild(), Stay: d.stay, Settings: launchSettings()}
+			d.serving.Go(func() {
+				d.serve(newWire(conn, maxRequestLine), hello)
+				d.locked(func() { d.clients--; d.leaveIfUnused() })
+			})
+		})
+	}
+}
+
+// A peer is a client as the daemon sees it.
+type peer struct {
+	*wire
+	pid int // from the kernel, so it is true in any pid namespace
+}
+
+func (p peer) send(r reply) error {
+	return errors.Join(p.SetWriteDeadline(time.Now().Add(clientTimeout)), p.write(r))
+}
+
+func (d *daemon) serve(w *wire, hello greeting) {
+	defer w.Close()
+	pid, uid, err := peerCredentials(w.UnixConn)
+	if err != nil || uid != os.Geteuid() {
+		slog.Warn("refused a client of another user", "uid", uid, "error", err)
+		return
+	}
+	p := peer{w, pid}
+	var req request
+	if err = errors.Join(w.SetDeadline(time.Now().Add(clientTimeout)), w.write(hello)); err != nil {
+		return
+	}
+	if err = w.read(&req); err != nil {
+		err = fmt.Errorf("a request is one line of JSON, with a script of at most 4 MiB: %w", err)
+	} else {
+		err = errors.Join(w.SetDeadline(time.Time{}), req.check())
+	}
+	var answer reply
+	switch {
+	case err != nil:
+	case req.Op == opSend:
+		err = d.send(p, req)
+	case req.Op == opWait:
+		err = d.wait(p, req)
+	case req.Op == opHold:
+		d.hold(p)
+	default:
+		if answer, err = d.control(req); err == nil {
+			answer.Final = true
+			_ = p.send(answer) // a client that has left wants no answer
+		}
+	}
+	if err != nil {
+		_ = p.send(reply{Final: true, Error: err.Error()})
+	}
+}
+
+// hold lasts as long as the client, so that an agent host keeps the daemon up.
+func (d *daemon) hold(p peer) {
+	d.guard.meet(p.pid)
+	select {
+	case <-p.afterthoughts():
+	case <-d.left:
+	}
+}
+
+// afterthoughts yields what a client says after its request, and closes when
+// the client has left.
+func (p peer) afterthoughts() <-chan op {
+	ops := make(chan op, 2) // a cancel and a pass
+	go func() {
+		defer close(ops)
+		var req request
+		for p.read(&req) == nil && len(ops) < cap(ops) {
+			ops <- req.Op
+		}
+	}()
+	return ops
+}
+
+func (d *daemon) control(req request) (answer reply, err error) {
+	switch req.Op {
+	case opStay:
+		d.locked(func() { d.stay = true })
+		answer.Status = d.status()
+	case opStatus:
+		answer.Status = d.status()
+	case opRetire:
+		d.locked(func() {
+			if answer.Leaving = len(d.sessions) == 0; answer.Leaving {
+				d.leave()
+			}
+		})
+	case opStopAll:
+		sessions := d.allSessions()
+		d.stopSessions(sessions, "")
+		d.locked(d.leave)
+		answer.Text, answer.Leaving = []string{fmt.Sprintf("stopped the daemon and %s", plural(len(sessions), "session"))}, true
+	case opClean:
+		answer.Text, err = d.clean()
+	case opLook:
+		answer.Text = d.look()
+	case opDecline:
+		err = d.decline(req.Subject)
+	case opRevoke:
+		answer.Text = d.revoke(req.Subject)
+	case opRecord:
+		d.audit.record(auditEntry{Event: "host", Session: req.Session, Detail: brief(req.Subject, 200)})
+	default:
+		answer, err = d.steer(req)
+	}
+	d.locked(func() { answer.Leaving = answer.Leaving || !d.stay && d.clients == 1 && len(d.sessions) == 0 })
+	return answer, err
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func (d *daemon) allSessions() []*session {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.sessions)
+}
+
+func (d *daemon) status() *status {
+	s := &status{
+		Running: true, PID: os.Getpid(), Version: thisBuild().Version, Since: d.since, StartedBy: d.startedBy,
+		StateDir: string(d.state), Dialog: findDialog(), Guarded: d.guard.hosts(),
+		Sessions: []sessionStatus{}, Pending: []approval{},
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	s.Stay = d.stay
+	for _, session := range d.sessions {
+		s.Sessions = append(s.Sessions, session.status())
+	}
+	for _, open := range d.pending {
+		s.Pending = append(s.Pending, open.approval)
+	}
+	return s
+}
+
+func (d *daemon) clean() ([]string, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	jobs := len(readLines[outcome](d.state.outcomes()))
+	files := d.files.clear()
+	return []string{fmt.Sprintf("removed %s and %s", plural(files, "saved file"), plural(jobs, "finished job"))}, d.queue.rewriteOutcomes(nil)
+}

@@ -1,0 +1,211 @@
+// Roles, names and states, by ARIA's rules as Chromium applies them.
+
+/** @param {string} words */
+const setOf = (words) => new Set(words.split(" "));
+
+const INTERACTIVE = setOf(
+  "button link checkbox radio switch textbox searchbox combobox listbox option slider spinbutton tab menuitem menuitemcheckbox menuitemradio treeitem",
+);
+const NAMED_BY_CONTENT = setOf("button link checkbox radio switch option tab menuitem menuitemcheckbox menuitemradio treeitem heading tooltip");
+const TABULAR = setOf("cell gridcell columnheader rowheader row");
+const CHECKABLE = setOf("checkbox radio switch menuitemcheckbox menuitemradio");
+const RANGED = setOf("slider spinbutton progressbar meter scrollbar");
+const KNOWN_ROLES = new Set([
+  ...INTERACTIVE,
+  ...NAMED_BY_CONTENT,
+  ...TABULAR,
+  ...RANGED,
+  ...setOf("alert alertdialog application article banner blockquote caption complementary contentinfo definition dialog feed figure form grid group img list listitem log main menu menubar navigation note paragraph radiogroup region rowgroup search separator status table tablist tabpanel term timer toolbar tree treegrid"),
+]);
+
+/** @type {Map<string, string>} */
+const ROLE_OF_TAG = new Map(
+  Object.entries({
+    article: "article", aside: "complementary", blockquote: "blockquote", button: "button", caption: "caption", dd: "definition",
+    details: "group", dialog: "dialog", dt: "term", fieldset: "group", figure: "figure", form: "form", h1: "heading", h2: "heading",
+    h3: "heading", h4: "heading", h5: "heading", h6: "heading", hr: "separator", li: "listitem", main: "main", menu: "list",
+    meter: "meter", nav: "navigation", ol: "list", optgroup: "group", option: "option", output: "status", p: "paragraph",
+    progress: "progressbar", search: "search", summary: "button", table: "table", td: "cell", textarea: "textbox", tr: "row", ul: "list",
+    iframe: "iframe", frame: "iframe", canvas: "img", video: "video", audio: "video",
+  }),
+);
+
+/** @type {Record<string, string>} */
+const ROLE_OF_INPUT = {
+  button: "button", submit: "button", reset: "button", image: "button", file: "button", checkbox: "checkbox", radio: "radio",
+  range: "slider", number: "spinbutton", search: "searchbox", hidden: "",
+};
+const TYPED_INPUTS = setOf("text search email url tel password number");
+const PICKED_INPUTS = setOf("date time datetime-local month week color range");
+
+/** @param {Element} el */
+const isEditingHost = (el) => el instanceof HTMLElement && el.isContentEditable && !el.parentElement?.isContentEditable;
+
+/** @param {Element} el @returns {string} empty for an element that is only layout */
+function roleOf(el, tag = el.localName) {
+  if (el.hasAttributes()) {
+    const given = el.getAttribute("role")?.toLowerCase().split(/\s+/) ?? [];
+    const role = given.map((word) => (word === "image" ? "img" : /^doc-(backlink|noteref|biblioref|glossref)$/.test(word) ? "link" : word)).find((word) => KNOWN_ROLES.has(word));
+    if (role && tag !== "iframe") return role;
+    if (/^(none|presentation)$/.test(given[0]) && !el.matches("a[href], button, input, select, textarea, iframe")) return "";
+    if (el.hasAttribute("contenteditable") && isEditingHost(el)) return "textbox";
+  }
+  switch (tag) {
+    case "a":
+    case "area":
+      return el.hasAttribute("href") || el.hasAttribute("xlink:href") ? "link" : "";
+    case "input": {
+      const { type, list } = /** @type {HTMLInputElement} */ (el);
+      return list && TYPED_INPUTS.has(type) ? "combobox" : (ROLE_OF_INPUT[type] ?? "textbox");
+    }
+    case "select":
+      return el instanceof HTMLSelectElement && (el.multiple || el.size > 1) ? "listbox" : "combobox";
+    case "img":
+      return el.getAttribute("alt") === "" ? "" : "img";
+    case "svg":
+      return nameOf(el, "img") ? "img" : "";
+    case "th":
+      return el.getAttribute("scope") === "row" || (el.getAttribute("scope") !== "col" && el.parentElement?.querySelector("td")) ? "rowheader" : "columnheader";
+    case "section":
+      return el.matches("[aria-label], [aria-labelledby]") ? "region" : "";
+    case "header":
+    case "footer":
+      return el.parentElement?.closest("article, aside, main, nav, section") ? "" : tag === "header" ? "banner" : "contentinfo";
+  }
+  return ROLE_OF_TAG.get(tag) ?? "";
+}
+
+/** @type {Map<Node, Map<Element, HTMLLabelElement[]>>} for one request: asking each control would search the page each time */
+const labelIndex = new Map();
+
+/** @param {Element} el */
+function labelsOf(el) {
+  const root = rootOf(el);
+  let index = labelIndex.get(root);
+  if (!index) {
+    labelIndex.set(root, (index = new Map()));
+    for (const label of root.querySelectorAll("label")) {
+      if (label.control) index.set(label.control, [...(index.get(label.control) ?? []), label]);
+    }
+  }
+  return index.get(el) ?? [];
+}
+
+/** @param {Element} el @param {string} attribute */
+function referredText(el, attribute) {
+  const ids = el.getAttribute(attribute)?.split(/\s+/) ?? [];
+  const targets = ids.flatMap((id) => rootOf(el).getElementById(id) ?? []);
+  return squeeze(targets.map((target) => target.getAttribute("aria-label") || contentOf(target, el, !target.checkVisibility())).join(" "));
+}
+
+/** Whether the last name came from an attribute, and not from text that is shown. */
+let namedByAttribute = false;
+
+/** @param {Element} el @param {string} role @returns {string} */
+function nameOf(el, role, byContent = NAMED_BY_CONTENT.has(role)) {
+  const attributed = el.hasAttributes();
+  /** @param {string} name */
+  const attribute = (name) => (attributed ? squeeze(el.getAttribute(name) ?? "") : "");
+  const referred = attributed && el.hasAttribute("aria-labelledby") ? referredText(el, "aria-labelledby") : "";
+  const given = referred ? "" : attribute("aria-label") || (role === "img" || role === "link" || role === "button" ? attribute("alt") : "");
+  const shown = given ? "" : referred || squeeze(nativeName(el)) || (byContent ? squeeze(contentOf(el, el, false)) : "");
+  namedByAttribute = !shown;
+  return given || shown || attribute("title") || attribute("placeholder") || attribute("aria-placeholder");
+}
+
+/** @type {Record<string, string>} */
+const CAPTIONS = { fieldset: "legend", table: "caption", figure: "figcaption", svg: "title" };
+
+/** @param {Element} el */
+function nativeName(el) {
+  const tag = el.localName;
+  if (tag === "option" || tag === "optgroup") return /** @type {HTMLOptionElement} */ (el).label;
+  if (Object.hasOwn(CAPTIONS, tag)) {
+    const caption = el.querySelector(`:scope > ${CAPTIONS[tag]}`);
+    return !caption ? "" : tag === "svg" ? (caption.textContent ?? "") : contentOf(caption, el, false);
+  }
+  const labels = "labels" in el ? labelsOf(el) : [];
+  if (labels.length) return labels.map((label) => label.getAttribute("aria-label") || contentOf(label, el, !label.checkVisibility())).join(" ");
+  if (!(el instanceof HTMLInputElement) || ROLE_OF_INPUT[el.type] !== "button") return "";
+  return el.type === "file" ? "Choose File" : el.value || { submit: "Submit", reset: "Reset" }[el.type] || "";
+}
+
+/** @param {Element} el @param {string} pseudo */
+function generatedText(el, pseudo) {
+  const { content, display } = getComputedStyle(el, pseudo);
+  if (content[0] !== '"' && !content.includes(" / ")) return "";
+  const strings = (content.split(/ \/ (?=")/).at(-1) ?? "").match(/"(?:[^"\\]|\\.)*"/g) ?? [];
+  const text = strings.map((s) => s.slice(1, -1).replace(/\\(?:([0-9a-f]{1,6}) ?|(.))/gi, (_, hex, c) => c ?? String.fromCodePoint(parseInt(hex, 16)))).join("");
+  return display === "none" ? "" : display === "inline" ? text : ` ${text} `;
+}
+
+/** @param {Element} el @param {Element} named whose name this is for @param {boolean} hiddenToo @returns {string} */
+function contentOf(el, named, hiddenToo) {
+  let text = generatedText(el, "::before");
+  eachChild(el, (child) => {
+    if (child instanceof Text) text += child.data;
+    if (!isElement(child) || child === named || NEVER_DRAWN.has(child.localName)) return;
+    const { display, visibility } = getComputedStyle(child);
+    if (!hiddenToo && (display === "none" || visibility !== "visible" || child.getAttribute("aria-hidden") === "true")) return;
+    const role = roleOf(child);
+    if (/^(group|menu|tree|listbox|iframe)$/.test(role)) return;
+    const isField = /^(textbox|searchbox|combobox|spinbutton|slider)$/.test(role);
+    const own = isField ? valueOf(child, role) : child.getAttribute("aria-label") || (role === "img" || role === "button" ? nameOf(child, role) : "");
+    const part = own || (isField ? "" : contentOf(child, named, hiddenToo) || child.getAttribute("title") || "");
+    text += own || child.localName === "br" || (display !== "inline" && display !== "contents") ? ` ${part} ` : part;
+  });
+  return text + generatedText(el, "::after");
+}
+
+/** @type {WeakSet<Element>} so that "show password" shows nothing here */
+const secrets = new WeakSet();
+
+/** @param {Element} el */
+function isSecret(el) {
+  if (!(el instanceof HTMLInputElement) || !TYPED_INPUTS.has(el.type)) return false;
+  const hints = `${el.type} ${el.autocomplete} ${el.name} ${el.id}`;
+  const masked = getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none";
+  if (masked || /passw|passcode|one-?time-?code|cc-csc|(\b|_)(t?otp|2fa|mfa|cvv|cvc)(\b|_|\d)/i.test(hints)) secrets.add(el);
+  return secrets.has(el);
+}
+
+/** @param {Element} el @returns {boolean | "mixed"} */
+function checkedState(el) {
+  if (el instanceof HTMLInputElement && (el.type === "checkbox" || el.type === "radio")) return el.indeterminate ? "mixed" : el.checked;
+  const state = el.getAttribute("aria-checked") ?? el.getAttribute("aria-pressed");
+  return state === "mixed" ? state : state === "true";
+}
+
+/** @param {Element} el @param {string} role */
+const isCheckable = (el, role) => CHECKABLE.has(role) || (role === "button" && el.hasAttribute("aria-pressed"));
+
+/** @param {Element} el @param {string} role @returns {string} */
+function valueOf(el, role) {
+  if (isCheckable(el, role)) return { false: "0", true: "1", mixed: "2" }[`${checkedState(el)}`];
+  if (el instanceof HTMLSelectElement) return Array.from(el.selectedOptions, (option) => option.label).join(", ");
+  if (el instanceof HTMLInputElement && el.type === "file") return Array.from(el.files ?? [], (file) => file.name).join(", ");
+  if (el instanceof HTMLInputElement) return role === "button" ? "" : isSecret(el) && el.value ? "••••" : el.value;
+  if (el instanceof HTMLTextAreaElement) return el.value;
+  if (RANGED.has(role)) return el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? el.getAttribute("value") ?? "";
+  return /^(textbox|searchbox|combobox)$/.test(role) && el instanceof HTMLElement ? el.innerText.replace(/\n+$/, "") : "";
+}
+
+/** @param {Element} el */
+const isDisabled = (el) => el.matches(":disabled") || el.closest("[aria-disabled]")?.getAttribute("aria-disabled") === "true";
+/** @param {Element} el */
+const isReadOnly = (el) => el.matches("input[readonly], textarea[readonly], [aria-readonly=true]");
+/** @param {Element} el */
+const takesText = (el) => (el instanceof HTMLInputElement ? TYPED_INPUTS.has(el.type) : el instanceof HTMLTextAreaElement || (el instanceof HTMLElement && el.isContentEditable));
+/** @param {Element} el */
+const isPicked = (el) => el instanceof HTMLInputElement && PICKED_INPUTS.has(el.type);
+/** @param {Element} el */
+const isSelected = (el) => (el instanceof HTMLOptionElement ? el.selected : el.getAttribute("aria-selected") === "true");
+/** @param {Element} el */
+const levelOf = (el) => Number(el.getAttribute("aria-level") ?? /^h(\d)$/.exec(el.localName)?.[1] ?? 2);
+
+/** @param {Element} el @returns {boolean | undefined} */
+function isExpanded(el) {
+  if (el.localName === "summary" && el.parentElement instanceof HTMLDetailsElement) return el.parentElement.open;
+  if (el instanceof HTMLSelectElement && !el.multiple && el.size <= 1) return false;
+  return el.hasAttribute("aria-expanded") ? el.getAttribute("aria-expanded") === "true" : undefined;
+}

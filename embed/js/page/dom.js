@@ -1,0 +1,95 @@
+// The page as it is drawn: through shadow roots and slots. All files of this
+// folder but main.js are joined into one script, which runs in an isolated
+// world that the page cannot reach.
+
+/** What only the browser can see, and Go hands in. */
+const adopted = {
+  /** @type {WeakSet<Element>} elements that listen for clicks */
+  listeners: new WeakSet(),
+  /** @type {WeakMap<Element, ShadowRoot>} closed shadow roots, by host */
+  roots: new WeakMap(),
+  /** @type {WeakMap<Element, string>} frame ids, by owner */
+  frames: new WeakMap(),
+};
+
+/** A refusal to act. One that may pass, such as a cover, is worth a retry. */
+class Problem extends Error {
+  /** @param {string} message */
+  constructor(message, retry = false) {
+    super(message);
+    this.retry = retry;
+  }
+}
+
+const NEVER_DRAWN = new Set(["script", "style", "noscript", "template", "head", "title", "datalist", "defs", "desc"]);
+
+/** @param {string} text */
+const squeeze = (text) => text.replace(/\s+/g, " ").trim();
+/** @param {Node} node @returns {node is Element} */
+const isElement = (node) => node.nodeType === 1;
+/** @param {Element} el */
+const shadowOf = (el) => el.shadowRoot ?? adopted.roots.get(el);
+/** @param {Node} node */
+const rootOf = (node) => /** @type {Document | ShadowRoot} */ (node.getRootNode());
+
+/** @param {Element} el @param {(child: Node) => void} visit */
+function eachChild(el, visit) {
+  const assigned = el instanceof HTMLSlotElement ? el.assignedNodes() : undefined;
+  if (assigned?.length) assigned.forEach((node) => visit(node));
+  else for (let node = (shadowOf(el) ?? el).firstChild; node; node = node.nextSibling) visit(node);
+}
+
+/** @param {Node} node @returns {Element | null} */
+function parentOf(node) {
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  const slots = parent && isElement(parent) ? shadowOf(parent)?.querySelectorAll("slot") : undefined;
+  for (const slot of slots ?? []) if (slot.assignedNodes().includes(node)) return slot;
+  return node.parentElement;
+}
+
+/** @param {Node | null} node @param {(el: Element) => unknown} test @returns {Element | undefined} */
+function closest(node, test) {
+  for (; node; node = parentOf(node)) if (isElement(node) && test(node)) return node;
+}
+
+/** @param {Element} outer @param {Node | null} inner */
+const encloses = (outer, inner) => Boolean(closest(inner, (el) => el === outer));
+
+function focusedElement() {
+  let el = document.activeElement;
+  for (let inner; el && (inner = shadowOf(el)?.activeElement); ) el = inner;
+  return el;
+}
+
+/** @param {number} x @param {number} y */
+function elementAt(x, y) {
+  let el = document.elementFromPoint(x, y);
+  for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el && rootOf(inner) === shadowOf(el); ) el = inner;
+  return el;
+}
+
+/** @param {Element} el @returns {DOMRect[]} */
+function rectsOf(el) {
+  let rects = [...el.getClientRects()];
+  if (!rects.some((rect) => rect.width && rect.height) && /^(contents|inline)$/.test(getComputedStyle(el).display)) {
+    const range = new Range();
+    range.selectNodeContents(el);
+    rects = [...range.getClientRects()];
+  }
+  return rects.filter((rect) => rect.width && rect.height);
+}
+
+/** @param {Element} el */
+function isVisible(el) {
+  const style = getComputedStyle(el);
+  return style.visibility === "visible" && (style.display === "contents" || el.checkVisibility()) && rectsOf(el).length > 0;
+}
+
+/** Names an element in an error. @param {Element} el */
+function tagOf(el) {
+  const text = squeeze(nameOf(el, roleOf(el)) || (el instanceof HTMLTextAreaElement ? "" : (el.textContent ?? "")));
+  const id = el.getAttribute("id");
+  const mark = id ? `#${id}` : el.classList.length ? `.${el.classList[0]}` : "";
+  return `<${el.localName}${mark}>${text ? ` ${JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text)}` : ""}`;
+}

@@ -1,0 +1,243 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// An agent that can click where its approvals are shown can approve itself. So
+// the guard refuses every host that this daemon has met, and all well-known
+// agent hosts and terminals. It runs before any grant, and has no switch.
+type guard struct {
+	mu        sync.Mutex
+	bundles   map[string]bool  // the ids of the apps that callers ran in, in lower case
+	ancestors map[int]ancestor // of every caller, by pid
+}
+
+var (
+	agentBundles = []string{
+		"com.anthropic.claudefordesktop", "com.anthropic.claude-code", "com.openai.codex", "ai.opencode.desktop",
+		"com.electron.factory", "com.nousresearch.hermes", "com.deepseek.dsh",
+	}
+	terminalBundles = []string{
+		"com.apple.terminal", "com.googlecode.iterm2", "com.mitchellh.ghostty", "dev.warp.warp-stable", "dev.warp.warp-preview",
+		"com.github.wez.wezterm", "net.kovidgoyal.kitty", "co.zeit.hyper", "com.raphaelamorim.rio", "org.alacritty", "io.alacritty",
+		"dev.commandline.waveterm", "dev.commandline.wave",
+	}
+	agentPrograms = []string{"dsh", "claude", "codex", "gemini", "opencode", "pi", "cursor-agent", "claude-desktop", "chatgpt"}
+	agentPackages = []string{"/@deepseek-ai/dsh/", "/@anthropic-ai/claude-code/", "/@openai/codex/", "/@google/gemini-cli/", "/pi-coding-agent/", "/claude/versions/"}
+	agentVars     = []string{"DSH_SHELL", "CODEX_SESSION_ID", "CODEX_SANDBOX", "CLAUDECODE", "GEMINI_CLI", "OPENCODE", "PI_CODING_AGENT", "CURSOR_AGENT", "AI_AGENT"}
+
+	terminalPrograms = []string{
+		"xterm", "uxterm", "rxvt", "urxvt", "st", "gnome-terminal-server", "kgx", "ptyxis", "konsole", "yakuake", "xfce4-terminal",
+		"mate-terminal", "lxterminal", "qterminal", "terminator", "tilix", "guake", "alacritty", "kitty", "foot", "ghostty", "wezterm-gui", "warp",
+	}
+)
+
+const (
+	maxAncestry       = 64
+	maxKnownAncestors = 256 // beyond which the dead are forgotten
+)
+
+func newGuard() *guard { return &guard{bundles: map[string]bool{}, ancestors: map[int]ancestor{}} }
+
+type ancestor struct {
+	process
+	bundles []string // the ids of the apps that enclose it, innermost first
+}
+
+// An ancestry starts with a process and ends with its oldest ancestor.
+type ancestry []ancestor
+
+// walkAncestry returns as much as it could find, with an error if that is not all.
+func walkAncestry(pid int, lookUp func(int) (process, error)) (ancestry, error) {
+	var line ancestry
+	for pid > 0 && len(line) < maxAncestry {
+		p, err := lookUp(pid)
+		if err != nil {
+			return line, err
+		}
+		line = append(line, ancestor{p, enclosingBundles(p.path)})
+		pid = p.parent
+	}
+	return line, nil
+}
+
+// enclosingBundles takes every level, since an Electron helper is an app inside an app.
+func enclosingBundles(path string) []string {
+	var ids []string
+	for ; len(path) > 1; path = filepath.Dir(path) {
+		if !strings.HasSuffix(path, ".app") {
+			continue
+		}
+		if info, err := readBundleInfo(filepath.Join(path, "Contents/Info.plist")); err != nil {
+			slog.Warn("the guard cannot read a host app; its fixed list still holds", "app", path, "error", err)
+		} else if info.ID != "" {
+			ids = append(ids, strings.ToLower(info.ID))
+		}
+	}
+	return ids
+}
+
+// agent names the agent host that a is, if it is one.
+func (a ancestor) agent() string {
+	if i := slices.IndexFunc(a.bundles, func(id string) bool { return slices.Contains(agentBundles, id) }); i >= 0 {
+		return a.bundles[i]
+	}
+	programs := []string{a.name, a.path}
+	if interpreter := filepath.Base(a.path); interpreter == "node" || interpreter == "bun" {
+		if i := slices.IndexFunc(a.args[min(1, len(a.args)):], func(arg string) bool { return !strings.HasPrefix(arg, "-") }); i >= 0 {
+			programs = append(programs, a.args[i+1])
+		}
+	}
+	for _, program := range programs {
+		if name := filepath.Base(program); slices.Contains(agentPrograms, name) {
+			return name
+		}
+		if i := slices.IndexFunc(agentPackages, func(p string) bool { return strings.Contains(program, p) }); i >= 0 {
+			return strings.Trim(agentPackages[i], "/")
+		}
+	}
+	return ""
+}
+
+func (line ancestry) agent() string {
+	for _, a := range line {
+		if name := a.agent(); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// host names what a process runs in: an agent host, an app, or just its parent.
+func (line ancestry) host() string {
+	for _, a := range line {
+		if len(a.bundles) > 0 && line.agent() == "" {
+			return a.bundles[len(a.bundles)-1]
+		}
+	}
+	self := filepath.Base(os.Args[0])
+	if i := slices.IndexFunc(line, func(a ancestor) bool { return a.name != self }); i >= 0 {
+		return cmp.Or(line.agent(), oneLine(line[i].name))
+	}
+	return "an unknown program"
+}
+
+func agentInEnvironment() string {
+	for _, name := range slices.Concat(agentVars, conversationVars) {
+		if os.Getenv(name) != "" {
+			return name + " is set"
+		}
+	}
+	return ""
+}
+
+// meet guards the hosts of pid from now on.
+func (g *guard) meet(pid int) ancestry {
+	line, err := walkAncestry(pid, processTable())
+	if err != nil {
+		slog.Warn("the guard cannot see all of a caller's ancestors; its fixed list still holds", "error", err)
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.ancestors) > maxKnownAncestors {
+		maps.DeleteFunc(g.ancestors, func(pid int, _ ancestor) bool { return syscall.Kill(pid, 0) == syscall.ESRCH })
+	}
+	for _, a := range line {
+		g.ancestors[a.pid] = a
+		for _, id := range a.bundles {
+			g.bundles[id] = true
+		}
+	}
+	return line
+}
+
+// meetSoon walks off the reply path, and returns a function that waits for the
+// walk. It starts from the caller's parent, as the caller may be gone by then.
+func (g *guard) meetSoon(caller int) func() ancestry {
+	parent, err := parentOf(caller)
+	if err != nil {
+		parent = caller
+	}
+	walk := sync.OnceValue(func() ancestry { return g.meet(parent) })
+	go walk()
+	return walk
+}
+
+// hosts lists the apps and agent hosts that the guard has met.
+func (g *guard) hosts() []string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	hosts := maps.Clone(g.bundles)
+	for _, a := range g.ancestors {
+		hosts[a.agent()] = true
+	}
+	delete(hosts, "")
+	return slices.Sorted(maps.Keys(hosts))
+}
+
+// objection says why w must be refused, or returns "".
+func (g *guard) objection(w wish) string {
+	if w.Kind == kindApp {
+		return g.objectToApp(w)
+	}
+	return g.objectToSite(w.Subject)
+}
+
+const selfApproval = ", where an agent could approve its own requests"
+
+func (g *guard) objectToApp(w wish) string {
+	id := strings.ToLower(w.Subject)
+	var owner, parent process // of a window on Linux
+	if w.pid != 0 {
+		lookUp := processTable()
+		owner, _ = lookUp(w.pid)
+		parent, _ = lookUp(owner.parent)
+	}
+	self, _ := os.Executable()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	known, isAncestor := g.ancestors[w.pid]
+	switch name := strings.TrimSuffix(id, ".desktop"); {
+	case g.bundles[id], isAncestor && known.path == owner.path:
+		return "this app hosts a caller of cuad" + selfApproval
+	case slices.Contains(agentBundles, name), ancestor{process: owner}.agent() != "":
+		return "this app is an agent host" + selfApproval
+	case w.terminal, slices.Contains(terminalBundles, name), slices.Contains(terminalPrograms, name), slices.Contains(terminalPrograms, filepath.Base(owner.path)):
+		return "this app is a terminal" + selfApproval
+	case id == "com.apple.osascript", parent.path == self && slices.Contains(dialogPrograms, owner.name):
+		return "this is cuad's own approval dialog"
+	}
+	return ""
+}
+
+// objectToSite guards the port of an agent host's web page. On that port a host
+// name has to prove that it is another machine, so no spelling of loopback passes.
+func (g *guard) objectToSite(origin string) string {
+	host, port := hostAndPort(origin)
+	g.mu.Lock()
+	ancestors := slices.Collect(maps.Values(g.ancestors))
+	g.mu.Unlock()
+	for _, a := range ancestors {
+		if port == 0 || a.agent() == "" {
+			continue
+		}
+		ports, err := listeningPorts(a.pid)
+		if err != nil {
+			slog.Warn("the guard cannot see an agent host's ports", "host", a.agent(), "error", err)
+		}
+		if slices.Contains(ports, port) && !isElsewhere(addressesOf(host)) {
+			return fmt.Sprintf("the agent host %s listens on port %d%s", a.agent(), port, selfApproval)
+		}
+	}
+	return ""
+}

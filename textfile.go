@@ -1,0 +1,135 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxScript bounds a script, and any other text that a user hands in.
+const maxScript = 4 << 20
+
+var errScriptTooLarge = errors.New("larger than the limit of 4 MiB for a script; put data in a module and `await import()` it")
+
+// readText reads text as people save it: UTF-8 or UTF-16, by its BOM.
+func readText(r io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxScript+1))
+	switch {
+	case err != nil:
+		return "", err
+	case len(data) > maxScript:
+		return "", errScriptTooLarge
+	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
+		return "", errors.New("not UTF-8 text; save it as UTF-8")
+	}
+	return string(data), nil
+}
+
+func readTextFile(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	text, err := readText(f)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return text, nil
+}
+
+// A tomlFile keeps the text of a settings file, so that errors can name a line.
+type tomlFile struct{ path, text string }
+
+// readTOML fills the struct that v points to. A missing file changes nothing.
+func readTOML(path string, v any) (tomlFile, error) {
+	text, err := readTextFile(path)
+	file := tomlFile{path, text}
+	if errors.Is(err, fs.ErrNotExist) {
+		return file, nil
+	} else if err != nil {
+		return file, err
+	}
+	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(v)
+	if err == nil {
+		return file, nil
+	}
+	keys := tomlKeys(reflect.TypeOf(v).Elem(), "")
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		key := strings.Join(unknown.Errors[0].Key(), ".")
+		return file, fmt.Errorf("%s:%d: unknown key %q; did you mean %q?", path, line, key, nearestKey(key, keys).name)
+	}
+	bad, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return file, fmt.Errorf("%s: %w", path, err)
+	}
+	line, _ := bad.Position()
+	name := strings.Join(bad.Key(), ".")
+	if key := nearestKey(name, keys); key.name == name && strings.Contains(bad.Error(), "cannot") {
+		return file, fmt.Errorf("%s:%d: %s must be %s", path, line, name, key.spelling)
+	}
+	return file, fmt.Errorf("%s:%d: %s", path, line, strings.TrimPrefix(bad.Error(), "toml: "))
+}
+
+// errorAt places err at the line that sets key.
+func (f tomlFile) errorAt(key string, err error) error {
+	return fmt.Errorf("%s: %w", f.place(`(?m)^[ \t]*(\w+\.)?`+key+`[ \t]*=`), err)
+}
+
+// place returns "file:line" for the first match of pattern.
+func (f tomlFile) place(pattern string) string {
+	at := regexp.MustCompile(pattern).FindStringIndex(f.text)
+	if at == nil {
+		return f.path
+	}
+	return fmt.Sprintf("%s:%d", f.path, 1+strings.Count(f.text[:at[0]], "\n"))
+}
+
+type tomlKey struct{ name, spelling string }
+
+func tomlKeys(t reflect.Type, prefix string) []tomlKey {
+	var keys []tomlKey
+	for field := range t.Fields() {
+		if !field.IsExported() {
+			continue
+		}
+		key := tomlKey{prefix + field.Tag.Get("toml"), `text in quotes, such as "…"`}
+		switch field.Type.Kind() {
+		case reflect.Bool:
+			key.spelling = "true or false, without quotes"
+		case reflect.Slice:
+			key.spelling = `a list, such as ["…", "…"]`
+		case reflect.Struct:
+			key.spelling = "a section: [" + key.name + "]"
+			keys = append(keys, tomlKeys(field.Type, key.name+".")...)
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// nearestKey also finds a key that is spelt right but stands in the wrong section.
+func nearestKey(name string, keys []tomlKey) tomlKey {
+	leaf := func(s string) string { return strings.ToLower(s[strings.LastIndexByte(s, '.')+1:]) }
+	distance := func(key tomlKey) int { return levenshtein.ComputeDistance(leaf(name), leaf(key.name)) }
+	best := keys[0]
+	for _, key := range keys {
+		if distance(key) < distance(best) {
+			best = key
+		}
+	}
+	return best
+}
