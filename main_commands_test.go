@@ -42,7 +42,7 @@ func exitsCommand(ts *testscript.TestScript, _ bool, args []string) {
 
 // waitUntil reports whether met came true, within a limit that only a failure reaches.
 func waitUntil(met func() bool) bool {
-	for deadline := time.Now().Add(60 * time.Second); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(40 * time.Second); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 		if met() {
 			return true
 		}

@@ -189,7 +189,7 @@ func (cmd *jobsCmd) Run(c *client) error {
 	return cmd.report(jobs, func() {
 		var rows [][]string
 		for _, o := range jobs {
-			if exists(filepath.Join(c.state.results(), o.ID)) {
+			if o.Why == "" && exists(filepath.Join(c.state.results(), o.ID)) {
 				o.Why = "not collected: cuad wait " + o.ID
 			}
 			rows = append(rows, []string{o.ID, string(o.State), o.Session, string(o.Runtime), o.Arrived.Local().Format(time.DateTime), o.Why})
