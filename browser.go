@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto"
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/fetch"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
@@ -169,6 +170,9 @@ func (w *web) ensure(c *call) (*browser, error) {
 		downloads.Behavior, downloads.DownloadPath = "allowAndName", w.incoming()
 	}
 	send(b.cdpSession, cdpbrowser.SetDownloadBehavior, downloads)
+	if b.process != nil { // a tab from a middle click starts its request before it can be set up
+		send(b.cdpSession, fetch.Enable, holdDocuments)
+	}
 	_, err = browserCall(c, b, target.SetAutoAttach, autoAttach("page"))
 	if errors.Is(err, errBrowserGone) && b.process != nil {
 		b.end()
@@ -177,9 +181,13 @@ func (w *web) ensure(c *call) (*browser, error) {
 	return b, err
 }
 
-// autoAttach holds each new target of a kind until it has been set up.
-func autoAttach(kind string) target.SetAutoAttachParams {
-	return target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true), Filter: target.Filter{{Type: kind}}}
+// autoAttach holds each new target of these kinds until it has been set up.
+func autoAttach(kinds ...string) target.SetAutoAttachParams {
+	params := target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)}
+	for _, kind := range kinds {
+		params.Filter = append(params.Filter, target.Filter{{Type: kind}}...)
+	}
+	return params
 }
 
 func (w *web) connect(c *call) (_ *browser, err error) {

@@ -82,6 +82,9 @@ func (t *tab) frameOf(c *call, a aim, thorough bool) (*frame, aim, error) {
 
 // descend enters the child of f that which names, or returns f if that names none.
 func (t *tab) descend(c *call, f *frame, which func() (cdp.FrameID, error)) (*frame, error) {
+	if err := t.discoverNewFrames(c, f); err != nil {
+		return f, err
+	}
 	id, err := which()
 	if err == nil && id == "unknown" {
 		if err = t.discover(c, f); err == nil {
@@ -126,6 +129,8 @@ type spotRequest struct {
 	Press  bool        `json:"press"`
 	Frame  cdp.FrameID `json:"frame,omitempty"`
 	Points []point     `json:"points,omitempty"`
+
+	measuring bool // no pointer follows, so what was drawn does not matter
 }
 
 // findSpot scrolls to the aim, and hit-tests it in each frame up to the top.
@@ -133,8 +138,14 @@ func (t *tab) findSpot(c *call, f *frame, a aim, press bool) (spot, error) {
 	if a.Point != nil {
 		return t.spotAt(c, f, point{a.Point[0] / t.scale, a.Point[1] / t.scale})
 	}
+	if err := t.discoverNewFrames(c, f); err != nil {
+		return spot{}, err
+	}
 	s, err := ask[spot](c, t, f, "aimAt", spotRequest{aim: a, Press: press})
 	s.frames = []*frame{f}
+	if err == nil && s.Frame != "" {
+		_, err = t.spotAt(c, f, s.Points[0])
+	}
 	if err != nil || s.Done != nil {
 		return s, err
 	}
@@ -145,23 +156,22 @@ func (t *tab) findSpot(c *call, f *frame, a aim, press bool) (spot, error) {
 func (t *tab) lift(c *call, s *spot, request spotRequest) error {
 	for f := s.frames[0]; f.parent != nil; {
 		parent, err := t.enter(c, f.parent)
-		if err == nil && !f.known.placed.Load() {
-			err = t.discover(c, parent)
-			f.known.placed.Store(err == nil)
+		if err == nil {
+			err = t.discoverNewFrames(c, parent)
 		}
 		if err != nil {
 			return err
 		}
 		// Between processes a scroll travels late, and input is routed by what was last drawn.
 		remote := parent.agent.session != f.agent.session
-		if remote {
+		if remote && !request.measuring {
 			if _, err = ask[any](c, t, parent, "painted", nil); err != nil {
 				return err
 			}
 		}
 		request.Frame, request.Points = f.id, s.Points
 		lifted, err := ask[spot](c, t, parent, "lift", request)
-		if err == nil && lifted.Scrolled && (remote || s.frames[0].agent.session != f.agent.session) {
+		if err == nil && lifted.Scrolled && !request.measuring && (remote || s.frames[0].agent.session != f.agent.session) {
 			_, err = ask[any](c, t, parent, "painted", nil)
 		}
 		if err != nil {
@@ -170,6 +180,23 @@ func (t *tab) lift(c *call, s *spot, request spotRequest) error {
 		s.Points, s.frames, f = lifted.Points, append(s.frames, parent), parent
 	}
 	return nil
+}
+
+// uncovered fails if a parent of f covers the aim. Whatever else is wrong with it
+// is for f itself to say.
+func (t *tab) uncovered(c *call, f *frame, a aim) error {
+	if f.parent == nil || a.Force {
+		return nil
+	}
+	a.Force = true
+	s, err := ask[spot](c, t, f, "aimAt", a)
+	if errors.As(err, new(*problem)) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.frames = []*frame{f}
+	return t.lift(c, &s, spotRequest{measuring: true})
 }
 
 // spotAt makes sure that a point is on the screen, and in no frame that is not approved.
@@ -244,7 +271,7 @@ func (t *tab) boundingBox(c *call, a aim) (*box, error) {
 		return nil, err
 	}
 	s.frames = []*frame{f}
-	if err := t.lift(c, &s, spotRequest{aim: aim{Force: true}}); err != nil {
+	if err := t.lift(c, &s, spotRequest{aim: aim{Force: true}, measuring: true}); err != nil {
 		return nil, err
 	}
 	from, to := s.Points[0], s.Points[1]

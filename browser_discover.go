@@ -18,7 +18,6 @@ import (
 
 type discoveries struct {
 	searched atomic.Bool // at least once
-	placed   atomic.Bool // the parent knows which element holds this document
 
 	mu       sync.Mutex
 	document runtime.RemoteObjectID
@@ -69,6 +68,29 @@ func (t *tab) discover(c *call, f *frame) error {
 	return t.adopt(c, f, "roots", "", closedRoots(described.Node, nil))
 }
 
+// discoverNewFrames is discover if f has a child that the agent has not heard of.
+// Input could reach that one unchecked, even in a closed shadow root.
+func (t *tab) discoverNewFrames(c *call, f *frame) error {
+	f.known.mu.Lock()
+	unknown := t.unknownChildren(f)
+	f.known.mu.Unlock()
+	if len(unknown) == 0 {
+		return nil
+	}
+	return t.discover(c, f)
+}
+
+func (t *tab) unknownChildren(f *frame) (ids []cdp.FrameID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for id, child := range t.frames {
+		if child.parent != nil && child.parent.id == f.id && !f.known.frames[id] {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 func closedRoots(n *cdp.Node, found []cdp.BackendNodeID) []cdp.BackendNodeID {
 	if n.ShadowRootType == "closed" {
 		found = append(found, n.BackendNodeID)
@@ -81,13 +103,9 @@ func closedRoots(n *cdp.Node, found []cdp.BackendNodeID) []cdp.BackendNodeID {
 
 func (t *tab) discoverFrames(c *call, f *frame) error {
 	owners := map[cdp.FrameID]pending[dom.GetFrameOwnerResult]{}
-	t.locked(func() {
-		for id, child := range t.frames {
-			if child.parent != nil && child.parent.id == f.id && !f.known.frames[id] {
-				owners[id] = send(f.agent.session, dom.GetFrameOwner, dom.GetFrameOwnerParams{FrameID: id})
-			}
-		}
-	})
+	for _, id := range t.unknownChildren(f) {
+		owners[id] = send(f.agent.session, dom.GetFrameOwner, dom.GetFrameOwnerParams{FrameID: id})
+	}
 	for id, reply := range owners {
 		owner, err := get(c, t, f.agent.session, reply)
 		if err == nil {

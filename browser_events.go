@@ -40,6 +40,7 @@ func (w *web) handle(b *browser, m *cdproto.Message) {
 	on(m, target.DetachedFromTarget, func(e target.EventDetachedFromTarget) { w.detached(cdpSession{b.conn, e.SessionID}) })
 	if m.SessionID == "" {
 		on(m, target.AttachedToTarget, func(e target.EventAttachedToTarget) { w.attached(b, e) })
+		on(m, fetch.RequestPaused, func(e fetch.EventRequestPaused) { w.hold(from, e) })
 		on(m, cdpbrowser.DownloadWillBegin, w.downloadBegan)
 		on(m, cdpbrowser.DownloadProgress, w.downloadProgressed)
 	} else if i := slices.IndexFunc(w.tabs, func(t *tab) bool { return slices.Contains(t.sessions, from) }); i >= 0 {
@@ -92,7 +93,9 @@ func (t *tab) manage() {
 		return
 	}
 	t.managed, t.stirred = true, true
-	send(t.session, fetch.Enable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "*", ResourceType: "Document"}}})
+	if t.browser.process == nil { // in a user's browser, no other tab's requests are held
+		send(t.session, fetch.Enable, holdDocuments)
+	}
 	send(t.session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	t.applyViewport()
 	t.instrument(t.session)
@@ -114,7 +117,8 @@ func (t *tab) instrument(s cdpSession) {
 	})
 	send(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(0)), MaxResourceBufferSize: new(int64(0))})
 	send(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})
-	send(s, target.SetAutoAttach, autoAttach("iframe"))
+	// Workers are held whether or not they are asked for, and only who attaches can let them go.
+	send(s, target.SetAutoAttach, autoAttach("iframe", "worker", "worklet"))
 }
 
 func (t *tab) adoptFrames(tree *page.FrameTree) {
@@ -173,13 +177,15 @@ func (t *tab) handle(from cdpSession, m *cdproto.Message) {
 		on(m, page.JavascriptDialogClosed, func(page.EventJavascriptDialogClosed) { t.dialog = nil })
 		on(m, page.FileChooserOpened, t.chooserOpened)
 	default:
-		on(m, fetch.RequestPaused, t.hold)
+		on(m, fetch.RequestPaused, func(e fetch.EventRequestPaused) { t.hold(from, e) })
 		on(m, input.DragIntercepted, func(e input.EventDragIntercepted) { t.dragged = e.Data })
 		on(m, inspector.TargetCrashed, func(inspector.EventTargetCrashed) { t.crash(from) })
 		on(m, target.AttachedToTarget, func(e target.EventAttachedToTarget) {
 			s := cdpSession{from.conn, e.SessionID}
-			t.sessions = append(t.sessions, s)
-			t.instrument(s)
+			if e.TargetInfo.Type == "iframe" {
+				t.sessions = append(t.sessions, s)
+				t.instrument(s)
+			}
 			send(s, runtime.RunIfWaitingForDebugger, cdp.Empty{})
 		})
 	}
@@ -241,12 +247,14 @@ func (t *tab) crash(s cdpSession) {
 	}
 }
 
+var holdDocuments = fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "*", ResourceType: "Document"}}}
+
 // hold keeps a top-level request back until its site is approved. The check sits
 // here and on the document, so it does not matter what started the navigation.
-func (t *tab) hold(e fetch.EventRequestPaused) {
-	site := siteOf(e.Request.URL, "")
-	if e.FrameID != t.top.id {
-		send(t.session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
+func (w *web) hold(s cdpSession, e fetch.EventRequestPaused) {
+	t, site := w.tabOf(e.FrameID), siteOf(e.Request.URL, "")
+	if t == nil || e.FrameID != t.top.id {
+		send(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 		return
 	}
 	t.phase, t.destination = navPending, e.Request.URL
@@ -254,9 +262,9 @@ func (t *tab) hold(e fetch.EventRequestPaused) {
 		if err := t.gate.allow(context.Background(), site); err != nil {
 			t.locked(func() { t.refusal = err })
 			t.out.note(fmt.Sprintf("tab %s was kept from leaving its page: %v", t.id, err))
-			send(t.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: "Aborted"})
+			send(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: "Aborted"})
 		} else {
-			send(t.session, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
+			send(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 		}
 	}()
 }
@@ -270,6 +278,6 @@ func (t *tab) announce(c *call) {
 	}
 	_ = t.arrive(c, time.Second) // then it is announced with the address that it is on its way to
 	var address string
-	t.locked(func() { address = cmp.Or(t.destination, t.top.url) })
+	t.locked(func() { address = cmp.Or(t.destination, t.top.url, "about:blank") })
 	t.out.note(fmt.Sprintf(`a new tab opened: tab %s, %s; use it with: CUATAB = await cua.getTab("%[1]s")`, t.id, brief(t.redact(address), 200)))
 }

@@ -55,6 +55,7 @@ func (g *gesture) key(kind input.DispatchKeyEventType, k key) {
 	default:
 		event.Type, event.Commands = "rawKeyDown", macCommands(g.modifiers, k)
 	}
+	g.tabbed = g.tabbed || k == "Tab"
 	g.sent = append(g.sent, send(g.t.session, input.DispatchKeyEvent, event))
 }
 
@@ -109,6 +110,9 @@ type field struct {
 func change[R any](c *call, t *tab, a aim, request string, arguments func(aim) any) (result R, at *frame, err error) {
 	err = t.attempt(c, a, func(f *frame, local aim) (err error) {
 		at = f
+		if err := t.uncovered(c, f, local); err != nil {
+			return err
+		}
 		t.stir(f)
 		if result, err = ask[R](c, t, f, request, arguments(local)); errors.Is(err, errDialog) {
 			return nil
@@ -187,19 +191,24 @@ func (t *tab) focus(c *call, a textAction, typing bool) (g *gesture, at *frame, 
 	}
 	var target field
 	err = t.attempt(c, a.aim, func(f *frame, local aim) error {
-		a.aim = local
+		if err := t.uncovered(c, f, local); err != nil {
+			return err
+		}
+		request := a
+		request.aim = local
 		for at = nil; at != f; {
 			at = f
 			f, err = t.descend(c, at, func() (_ cdp.FrameID, err error) {
 				target, err = ask[field](c, t, at, "beginInput", struct {
 					textAction
 					Typing bool `json:"typing"`
-				}{a, typing})
+				}{request, typing})
 				return target.Frame, err
 			})
 			if err != nil {
 				return err
 			}
+			request.aim = aim{} // further in, it is whatever has the focus
 		}
 		return nil
 	})
@@ -231,6 +240,11 @@ func (t *tab) typeText(c *call, a textAction) error {
 		g.press(keyOfRune(r))
 		if err := cmp.Or(g.wait(c), context.Cause(c)); err != nil {
 			return err
+		}
+		if r == '\t' { // which may lead into a frame
+			if _, f, err = t.focus(c, textAction{}, false); err != nil {
+				return fmt.Errorf("the text was typed only up to a tab: %w", err)
+			}
 		}
 	}
 	if err := g.wait(c); err != nil {

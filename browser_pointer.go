@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/runtime"
 )
 
 // Pointer actions are real input events. They are sent without waiting for each
@@ -20,6 +22,7 @@ type gesture struct {
 	t         *tab
 	modifiers int64
 	sent      []pending[cdp.Empty]
+	tabbed    bool
 }
 
 // begin fails for a script that has been cut short.
@@ -46,6 +49,14 @@ func (g *gesture) wait(c *call) error {
 			return nil
 		case err != nil:
 			return err
+		}
+	}
+	if g.tabbed { // the focus reaches a frame in another process only after the key is done
+		g.tabbed = false
+		var remote []cdpSession
+		g.t.locked(func() { remote = slices.Clone(g.t.sessions[min(1, len(g.t.sessions)):]) })
+		for _, s := range remote {
+			_, _ = do(c, g.t, s, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}) // the key is sent, whatever ails that frame
 		}
 	}
 	return nil
@@ -98,15 +109,15 @@ func (t *tab) click(c *call, a clickAction) error {
 		if err := g.wait(c); err != nil {
 			return err
 		}
-		return t.verdict(c, s.frames, a.Point == nil && !a.Force)
+		return t.verdict(c, s, a.Point == nil && !a.Force)
 	})
 }
 
 // verdict asks the guards where a press landed. One that they swallowed did
 // nothing, and may be tried again.
-func (t *tab) verdict(c *call, frames []*frame, guarded bool) error {
+func (t *tab) verdict(c *call, s spot, guarded bool) error {
 	var failure error
-	for i, f := range frames {
+	for i, f := range s.frames {
 		v, answered, err := check[struct {
 			Outcome string `json:"outcome"`
 			Hit     string `json:"hit"`
@@ -117,7 +128,7 @@ func (t *tab) verdict(c *call, frames []*frame, guarded bool) error {
 		case !answered || !guarded:
 		case v.Outcome == "missed":
 			failure = &problem{"the page moved, so the click would have hit " + oneLine(v.Hit) + " and was held back", true}
-		case v.Outcome == "nothing" && i == 0:
+		case v.Outcome == "nothing" && i == 0 && s.Frame == "":
 			failure = errors.New("the click was sent, but did not reach its element; observe before you try again")
 		}
 	}

@@ -36,7 +36,7 @@ let undoDressing = [];
 
 /** Readies the page for a screenshot: hides frames that are not approved, and draws indices. @param {{hide?: string[], annotate?: boolean}} request */
 function dress({ hide = [], annotate }) {
-  for (const owner of hide.length ? queryDeep(document, "iframe, frame") : []) {
+  for (const owner of hide.length ? queryDeep(document, FRAME_OWNERS) : []) {
     if (!hide.includes(adopted.frames.get(owner) ?? "")) continue;
     const hidden = owner.animate({ opacity: [0, 0] }, { fill: "forwards" }); // changes nothing in the DOM
     undoDressing.push(() => hidden.cancel());

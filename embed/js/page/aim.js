@@ -159,14 +159,23 @@ function aimAt(request) {
   if (request.force) bringIntoView(mark, "nearest");
   const points = request.force ? pointsIn(mark.rects()) : mark.el === document.documentElement ? pointsIn([new DOMRect(0, 0, innerWidth, innerHeight)]) : pointsOf(mark);
   if (!points.length) throw new Problem(`${mark.name()} is not visible`, true);
-  if (request.press && !request.force) arm(mark.el);
+  // Input at a frame goes to its document, which Go has to approve of.
+  const own = points.filter((point) => !frameUnder(point));
+  const frame = own.length ? undefined : (adopted.frames.get(/** @type {Element} */ (frameUnder(points[0]))) ?? "unknown");
+  if (request.press && !request.force) arm(frame ? undefined : mark.el);
   const [box] = mark.rects();
-  return { points, width: Math.min(box?.width ?? Infinity, innerWidth), height: Math.min(box?.height ?? Infinity, innerHeight) };
+  return { points: frame ? points.slice(0, 1) : own, frame, width: Math.min(box?.width ?? Infinity, innerWidth), height: Math.min(box?.height ?? Infinity, innerHeight) };
+}
+
+/** @param {Point} point */
+function frameUnder(point) {
+  const hit = elementAt(...point);
+  return hit && roleOf(hit) === "iframe" ? hit : undefined;
 }
 
 /** @param {string} frame */
 function ownerOf(frame) {
-  const owner = queryDeep(document, "iframe, frame").find((el) => adopted.frames.get(el) === frame);
+  const owner = queryDeep(document, FRAME_OWNERS).find((el) => adopted.frames.get(el) === frame);
   if (!(owner instanceof HTMLElement)) throw new Problem("its frame is no longer on the page", true);
   return owner;
 }
@@ -199,8 +208,8 @@ function lift({ frame, points, press, force }) {
 function frameAt({ point: [px, py] }) {
   guard = undefined;
   if (px < 0 || py < 0 || px >= innerWidth || py >= innerHeight) throw new Problem("Coordinate is outside the active tab content viewport");
-  const hit = elementAt(px, py);
-  if (!hit || roleOf(hit) !== "iframe") return viewport();
+  const hit = frameUnder([px, py]);
+  if (!hit) return viewport();
   const { x, y, scale } = placeOf(hit);
   return { frame: adopted.frames.get(hit) ?? "unknown", points: [[(px - x) / scale, (py - y) / scale]] };
 }

@@ -43,6 +43,7 @@ const isEditingHost = (el) => el instanceof HTMLElement && el.isContentEditable 
 
 /** @param {Element} el @returns {string} empty for an element that is only layout */
 function roleOf(el, tag = el.localName) {
+  if ((tag === "object" || tag === "embed" || tag === "frame") && adopted.frames.has(el)) return "iframe";
   if (el.hasAttributes()) {
     const given = el.getAttribute("role")?.toLowerCase().split(/\s+/) ?? [];
     const role = given.map((word) => (word === "image" ? "img" : /^doc-(backlink|noteref|biblioref|glossref)$/.test(word) ? "link" : word)).find((word) => KNOWN_ROLES.has(word));

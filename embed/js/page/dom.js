@@ -12,6 +12,20 @@ const adopted = {
   frames: new WeakMap(),
 };
 
+// Go's search for listeners reaches into child frames of the same process. A node
+// that it finds there keeps the parent's prototypes, so a frame goes by their names.
+if (window !== top) {
+  Object.defineProperty(Node, Symbol.hasInstance, {
+    /** @this {Function} @param {any} object */
+    value(object) {
+      for (; object; object = Object.getPrototypeOf(object)) if (object[Symbol.toStringTag] === this.name) return true;
+      return false;
+    },
+  });
+}
+
+const FRAME_OWNERS = "iframe, frame, object, embed";
+
 /** A refusal to act. One that may pass, such as a cover, is worth a retry. */
 class Problem extends Error {
   /** @param {string} message */

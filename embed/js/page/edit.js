@@ -147,6 +147,7 @@ function beginInput(request) {
   if (!aimed && roleOf(focused) === "iframe") return { frame: adopted.frames.get(focused) ?? "unknown" };
   const mark = aimed ? controlAt(request) : { el: (current = focused), rects: () => [], name: () => `the focused element ${tagOf(focused).split(" ")[0]}` };
   const { el } = mark;
+  if (roleOf(el) === "iframe") return takeFocus(mark), { frame: adopted.frames.get(el) ?? "unknown" };
   if (aimed) checkEnabled(mark);
   if (request.typing) {
     if (!takesText(el) && !(isPicked(el) && request.steps)) throw new Problem(`${mark.name()} takes no text; give a text field's index, or use pressKey`);

@@ -18,9 +18,10 @@
   if (origin === "null" && /^(data|about):/.test(location.protocol)) {
     for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection"]) Reflect.deleteProperty(window, name);
     if (window === top) {
-      const head = document.head ?? document.createElement("head");
+      const make = (/** @type {string} */ tag) => document.createElementNS("http://www.w3.org/1999/xhtml", tag); // also in SVG and XML
+      const head = document.head ?? make("head");
       const content = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'";
-      const policy = Object.assign(document.createElement("meta"), { httpEquiv: "Content-Security-Policy", content });
+      const policy = Object.assign(make("meta"), { httpEquiv: "Content-Security-Policy", content });
       const added = head.isConnected ? policy : head;
       head.append(policy);
       if (added === head) (document.documentElement ?? document).append(head);
