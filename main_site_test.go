@@ -48,6 +48,8 @@ func (w *testWorld) respond(rw http.ResponseWriter, r *http.Request, file string
 		http.Error(rw, http.StatusText(status), status)
 	case r.URL.Path == "/hit":
 		fmt.Fprint(rw, "ok")
+	case !exists(file):
+		http.NotFound(rw, r)
 	case strings.HasSuffix(file, ".html"):
 		page, _ := os.ReadFile(file)
 		rw.Header().Set("Content-Type", "text/html; charset=utf-8")
