@@ -170,9 +170,8 @@ func (w *web) ensure(c *call) (*browser, error) {
 		downloads.Behavior, downloads.DownloadPath = "allowAndName", w.incoming()
 	}
 	send(b.cdpSession, cdpbrowser.SetDownloadBehavior, downloads)
-	if b.process != nil { // a tab from a middle click starts its request before it can be set up
-		send(b.cdpSession, fetch.Enable, holdDocuments)
-	}
+	// Not tab by tab: one from a middle click starts its request before it can be set up.
+	send(b.cdpSession, fetch.Enable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "*", ResourceType: "Document"}}})
 	_, err = browserCall(c, b, target.SetAutoAttach, autoAttach("page"))
 	if errors.Is(err, errBrowserGone) && b.process != nil {
 		b.end()

@@ -117,7 +117,7 @@ func justAim(a aim) any { return a }
 type spot struct {
 	Points []point     `json:"points"`
 	Frame  cdp.FrameID `json:"frame"`
-	Done   []string    `json:"done"` // an option was chosen, which needs no pointer
+	Option bool        `json:"option"` // of a <select>, which is chosen with no pointer
 	size
 	Scrolled bool `json:"scrolled"`
 
@@ -136,7 +136,9 @@ type spotRequest struct {
 // findSpot scrolls to the aim, and hit-tests it in each frame up to the top.
 func (t *tab) findSpot(c *call, f *frame, a aim, press bool) (spot, error) {
 	if a.Point != nil {
-		return t.spotAt(c, f, point{a.Point[0] / t.scale, a.Point[1] / t.scale})
+		var p point
+		t.locked(func() { p = point{a.Point[0] / t.scale, a.Point[1] / t.scale} })
+		return t.spotAt(c, f, p)
 	}
 	if err := t.discoverNewFrames(c, f); err != nil {
 		return spot{}, err
@@ -146,7 +148,7 @@ func (t *tab) findSpot(c *call, f *frame, a aim, press bool) (spot, error) {
 	if err == nil && s.Frame != "" {
 		_, err = t.spotAt(c, f, s.Points[0])
 	}
-	if err != nil || s.Done != nil {
+	if err != nil || s.Option {
 		return s, err
 	}
 	return s, t.lift(c, &s, spotRequest{aim: aim{Force: a.Force}, Press: press})

@@ -56,7 +56,7 @@ func (t *tab) clipboardUsed(f *frame, payload string) {
 		if approved {
 			entries = append([]clipboardEntry{}, t.clipboard...)
 		}
-		callIn(f.main, `(entries) => window[Symbol.for("cuad")].deliver(entries)`, byValue(entries))
+		callIn(f.main, `([entries]) => window[Symbol.for("cuad")].deliver(entries)`, byValue([][]clipboardEntry{entries}))
 	case approved:
 		t.clipboard = entries
 	}

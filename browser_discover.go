@@ -33,7 +33,9 @@ func (t *tab) discover(c *call, f *frame) error {
 	defer known.mu.Unlock()
 	known.searched.Store(true)
 	if known.document == "" {
-		found, err := do(c, t, s, runtime.Evaluate, runtime.EvaluateParams{Expression: "document", UniqueContextID: f.agent.unique})
+		// Not the agent's handle: Chromium 156 crashes on large pages after a piercing
+		// search for listeners that starts from an isolated world.
+		found, err := do(c, t, s, runtime.Evaluate, runtime.EvaluateParams{Expression: "document", UniqueContextID: f.main.unique})
 		if err != nil {
 			return err
 		}

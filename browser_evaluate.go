@@ -30,7 +30,7 @@ func (t *tab) evaluate(c *call, e evaluation) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	arguments := []*runtime.CallArgument{{Value: []byte(e.Argument)}}
+	arguments := []*runtime.CallArgument{byValue(evaluation{Argument: e.Argument})} // boxed, as cdproto leaves out null, "", [] and {}
 	if len(nodes) > 0 {
 		group, release := objectGroup(f.main)
 		defer release()
@@ -79,7 +79,7 @@ func (e evaluation) declaration() string {
 		arguments = "elements[0], arg"
 	}
 	// An expression may itself be a function, and may await.
-	return `((source) => (arg, ...elements) => window[Symbol.for("cuad")].evaluate(async () => {
+	return `((source) => ({arg}, ...elements) => window[Symbol.for("cuad")].evaluate(async () => {
 		const value = ` + map[bool]string{true: "source", false: "await source()"}[e.IsFunction] + `;
 		return typeof value === "function" ? value(` + arguments + `) : value;
 	}))(` + map[bool]string{true: "", false: "async () => "}[e.IsFunction] + "(" + source + "\n))"

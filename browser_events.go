@@ -57,11 +57,14 @@ func (w *web) attached(b *browser, e target.EventAttachedToTarget) {
 	opener := w.tabOf(cdp.FrameID(e.TargetInfo.OpenerID))
 	w.tabs = append(w.tabs, t)
 	if opener != nil && opener.managed {
+		t.opener = opener
 		t.openerSite = cmp.Or(opener.frames[e.TargetInfo.OpenerFrameID], opener.top).site
 		t.top.site, t.phase, t.requested = t.openerSite, navRequested, time.Now()
 	}
 	// In a user's browser, their own tabs are left alone until one is claimed.
-	if t.ours = b.process != nil || opener != nil && opener.managed; t.ours {
+	// One from a middle click names no opener, so it is watched but not owned.
+	t.ours = b.process != nil || t.opener != nil
+	if t.ours || e.WaitingForDebugger && slices.ContainsFunc(w.tabs, func(other *tab) bool { return other.acted != nil }) {
 		t.unannounced = true
 		t.manage()
 	}
@@ -93,9 +96,6 @@ func (t *tab) manage() {
 		return
 	}
 	t.managed, t.stirred = true, true
-	if t.browser.process == nil { // in a user's browser, no other tab's requests are held
-		send(t.session, fetch.Enable, holdDocuments)
-	}
 	send(t.session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	t.applyViewport()
 	t.instrument(t.session)
@@ -177,7 +177,6 @@ func (t *tab) handle(from cdpSession, m *cdproto.Message) {
 		on(m, page.JavascriptDialogClosed, func(page.EventJavascriptDialogClosed) { t.dialog = nil })
 		on(m, page.FileChooserOpened, t.chooserOpened)
 	default:
-		on(m, fetch.RequestPaused, func(e fetch.EventRequestPaused) { t.hold(from, e) })
 		on(m, input.DragIntercepted, func(e input.EventDragIntercepted) { t.dragged = e.Data })
 		on(m, inspector.TargetCrashed, func(inspector.EventTargetCrashed) { t.crash(from) })
 		on(m, target.AttachedToTarget, func(e target.EventAttachedToTarget) {
@@ -247,17 +246,17 @@ func (t *tab) crash(s cdpSession) {
 	}
 }
 
-var holdDocuments = fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "*", ResourceType: "Document"}}}
-
 // hold keeps a top-level request back until its site is approved. The check sits
 // here and on the document, so it does not matter what started the navigation.
 func (w *web) hold(s cdpSession, e fetch.EventRequestPaused) {
 	t, site := w.tabOf(e.FrameID), siteOf(e.Request.URL, "")
-	if t == nil || e.FrameID != t.top.id {
+	if t == nil || !t.managed || e.FrameID != t.top.id {
 		send(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 		return
 	}
-	t.phase, t.destination = navPending, e.Request.URL
+	if e.NetworkID != "" || t.documents == 0 { // else it is a download, and the page stays
+		t.phase, t.destination = navPending, e.Request.URL
+	}
 	go func() {
 		if err := t.gate.allow(context.Background(), site); err != nil {
 			t.locked(func() { t.refusal = err })
@@ -278,6 +277,9 @@ func (t *tab) announce(c *call) {
 	}
 	_ = t.arrive(c, time.Second) // then it is announced with the address that it is on its way to
 	var address string
-	t.locked(func() { address = cmp.Or(t.destination, t.top.url, "about:blank") })
+	var gone error
+	if t.locked(func() { address, gone = cmp.Or(t.destination, t.top.url, "about:blank"), t.gone }); gone != nil {
+		return
+	}
 	t.out.note(fmt.Sprintf(`a new tab opened: tab %s, %s; use it with: CUATAB = await cua.getTab("%[1]s")`, t.id, brief(t.redact(address), 200)))
 }

@@ -112,7 +112,10 @@ func (t *tab) setFiles(c *call, a uploadAction) error {
 
 // setInputFiles takes a file input, or anything that opens a chooser when clicked.
 func (t *tab) setInputFiles(c *call, a uploadAction) error {
-	if _, err := t.uploadable(a.Files); err != nil {
+	if len(a.Files) == 0 { // the browser would ignore an empty list
+		_, _, err := change[any](c, t, a.aim, "clearFiles", justAim)
+		return err
+	} else if _, err := t.uploadable(a.Files); err != nil {
 		return err
 	}
 	isInput, f, err := askAt[bool](c, t, a.aim, "pickFileInput", func(local aim) any { return uploadAction{aim: local, Count: len(a.Files)} })
@@ -167,11 +170,14 @@ func (w *web) downloadBegan(e cdpbrowser.EventDownloadWillBegin) {
 	if t == nil || !t.managed {
 		return
 	}
+	site := cmp.Or(t.frames[e.FrameID].site, siteOf(e.URL, ""))
+	if t.documents == 0 && t.opener != nil { // the tab was opened only for this, and closes
+		t.unannounced, t = false, t.opener
+	}
 	name := filepath.Base(filepath.Clean("/" + oneLine(e.SuggestedFilename)))
 	d := &download{Name: cmp.Or(strings.Trim(name, "/"), "download"), began: time.Now(), awaited: true, finished: make(chan cdpbrowser.EventDownloadProgress, 1)}
 	w.downloads[e.GUID], t.transfers = d, appendBounded(t.transfers, d)
 	t.expected--
-	site := cmp.Or(t.frames[e.FrameID].site, siteOf(e.URL, ""))
 	go func() {
 		path, err := t.receive(d, e.GUID, site)
 		w.locked(func() {

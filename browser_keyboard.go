@@ -110,16 +110,26 @@ type field struct {
 func change[R any](c *call, t *tab, a aim, request string, arguments func(aim) any) (result R, at *frame, err error) {
 	err = t.attempt(c, a, func(f *frame, local aim) (err error) {
 		at = f
-		if err := t.uncovered(c, f, local); err != nil {
-			return err
-		}
-		t.stir(f)
-		if result, err = ask[R](c, t, f, request, arguments(local)); errors.Is(err, errDialog) {
-			return nil
-		}
+		result, err = askOnce[R](c, t, f, local, request, arguments(local))
 		return err
 	})
 	return result, at, err
+}
+
+// askOnce is ask for a request that acts. Only the page's own refusal may pass:
+// a document that went away may have done so because of the action.
+func askOnce[R any](c *call, t *tab, f *frame, a aim, request string, arguments any) (result R, err error) {
+	if err := t.uncovered(c, f, a); err != nil {
+		return result, err
+	}
+	t.stir(f)
+	switch result, err = ask[R](c, t, f, request, arguments); {
+	case errors.Is(err, errDialog):
+		return result, nil
+	case tookEffect(err):
+		return result, errors.New("the page or frame went away during the action, which may have taken effect; observe before you try again")
+	}
+	return result, err
 }
 
 func (t *tab) setValue(c *call, a textAction) error {
@@ -158,11 +168,7 @@ func (t *tab) setValue(c *call, a textAction) error {
 			return err
 		}
 	}
-	note, _, err := check[string](c, t, f, "endFill", a)
-	if note != "" {
-		t.out.note(note)
-	}
-	return err
+	return t.readBack(c, f, "endFill", a)
 }
 
 type selectAction struct {
@@ -233,9 +239,12 @@ func (t *tab) typeText(c *call, a textAction) error {
 	if !a.Keys {
 		g.insert(a.Text)
 	}
-	for _, r := range strings.ReplaceAll(a.Text, "\r\n", "\n") {
+	for i, r := range []rune(strings.ReplaceAll(a.Text, "\r\n", "\n")) {
 		if !a.Keys {
 			break
+		}
+		if t.locked(func() { err = t.obstacle() }); err != nil {
+			return fmt.Errorf("only %d characters were typed: %w", i, err)
 		}
 		g.press(keyOfRune(r))
 		if err := cmp.Or(g.wait(c), context.Cause(c)); err != nil {
@@ -250,7 +259,15 @@ func (t *tab) typeText(c *call, a textAction) error {
 	if err := g.wait(c); err != nil {
 		return err
 	}
-	_, _, err = check[any](c, t, f, "endInput", nil)
+	return t.readBack(c, f, "endInput", a)
+}
+
+// readBack has the frame compare its field with the text, and passes on its remark.
+func (t *tab) readBack(c *call, f *frame, request string, a textAction) error {
+	note, _, err := check[string](c, t, f, request, textAction{Text: a.Text})
+	if note != "" {
+		t.out.note(note)
+	}
 	return err
 }
 
@@ -277,6 +294,6 @@ func (t *tab) pressKey(c *call, a textAction) error {
 	if err := g.wait(c); err != nil {
 		return err
 	}
-	_, _, err = check[any](c, t, f, "verdict", nil) // a round trip, after which a navigation that it began is known
+	_, _, err = t.inputReport(c, f) // a round trip, after which a navigation that it began is known
 	return err
 }

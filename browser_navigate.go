@@ -250,6 +250,16 @@ func (t *tab) travel(c *call, n navigation) error {
 	}
 }
 
+// loosen stops a script that the page is stuck in. That cannot be done once a
+// navigation is waiting for the page.
+func (t *tab) loosen(c *call) error {
+	_, err := getUnless(c, t, t.session, send(t.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}), t.leaving)
+	if errors.Is(err, errStuck) {
+		t.out.note(fmt.Sprintf("tab %s %v before it navigated", t.id, errStuck))
+	}
+	return context.Cause(c) // all else is for the navigation to find out
+}
+
 // leave starts a navigation and waits for its document.
 func (t *tab) leave(c *call, limit time.Duration, address string, start func(reply func(*cdproto.Message))) (err error) {
 	var (
@@ -258,6 +268,9 @@ func (t *tab) leave(c *call, limit time.Duration, address string, start func(rep
 		result  page.NavigateResult
 		failure error
 	)
+	if err := t.loosen(c); err != nil {
+		return err
+	}
 	t.locked(func() {
 		before, t.refusal, err = t.navigations, nil, cmp.Or(context.Cause(c), t.whileNavigating())
 		t.crashed = t.crashed && err != nil // from here on, a crash is a new one

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/runtime"
@@ -38,6 +37,18 @@ func (g *gesture) mouse(event input.DispatchMouseEventParams, at point) {
 
 func (g *gesture) move(to point) { g.mouse(input.DispatchMouseEventParams{Type: "mouseMoved"}, to) }
 
+// wheel has a type of its own: the browser wants both deltas, and cdproto leaves out a zero.
+func (g *gesture) wheel(at, by point) {
+	type wheelEvent struct {
+		Type   string  `json:"type"`
+		X      float64 `json:"x"`
+		Y      float64 `json:"y"`
+		DeltaX float64 `json:"deltaX"`
+		DeltaY float64 `json:"deltaY"`
+	}
+	g.sent = append(g.sent, send(g.t.session, cdp.Command[wheelEvent, cdp.Empty](input.DispatchMouseEvent), wheelEvent{"mouseWheel", at[0], at[1], by[0], by[1]}))
+}
+
 // wait returns when the page has handled the input. Input that opened a dialog or
 // closed the tab has been handled, and is never an error that may pass: it must
 // not be sent again.
@@ -64,8 +75,7 @@ func (g *gesture) wait(c *call) error {
 
 // tookEffect reports whether err is only the page moving on after an action.
 func tookEffect(err error) bool {
-	_, replaced := errors.AsType[*cdproto.Error](err)
-	return replaced || errors.Is(err, errDialog) || errors.Is(err, errTabClosed) || errors.Is(err, errLeaving)
+	return wasReplaced(err) || errors.Is(err, errDialog) || errors.Is(err, errTabClosed) || errors.Is(err, errLeaving)
 }
 
 // check asks a frame how an action came out, unless the action made it move on.
@@ -88,7 +98,10 @@ func (t *tab) click(c *call, a clickAction) error {
 	return t.attempt(c, a.aim, func(f *frame, local aim) error {
 		t.stir(f)
 		s, err := t.findSpot(c, f, local, true)
-		if s.Done != nil || err != nil {
+		if err == nil && s.Option {
+			_, err = askOnce[any](c, t, f, local, "chooseAimed", nil)
+		}
+		if err != nil || s.Option {
 			return err
 		}
 		g, err := t.begin(c, s.frames[0])
@@ -113,21 +126,35 @@ func (t *tab) click(c *call, a clickAction) error {
 	})
 }
 
+type inputReport struct {
+	Outcome string `json:"outcome"`
+	Hit     string `json:"hit"`
+	Invalid string `json:"invalid"`
+}
+
+// inputReport asks a frame what came of a press, and tells of a form that it held back.
+func (t *tab) inputReport(c *call, f *frame) (inputReport, bool, error) {
+	report, answered, err := check[inputReport](c, t, f, "verdict", nil)
+	if report.Invalid != "" {
+		t.out.note(fmt.Sprintf("tab %s has a form with an invalid field, %s", t.id, brief(t.redact(report.Invalid), 300)))
+	}
+	return report, answered, err
+}
+
 // verdict asks the guards where a press landed. One that they swallowed did
 // nothing, and may be tried again.
 func (t *tab) verdict(c *call, s spot, guarded bool) error {
 	var failure error
 	for i, f := range s.frames {
-		v, answered, err := check[struct {
-			Outcome string `json:"outcome"`
-			Hit     string `json:"hit"`
-		}](c, t, f, "verdict", nil)
+		v, answered, err := t.inputReport(c, f)
 		switch {
 		case err != nil:
 			return err
 		case !answered || !guarded:
 		case v.Outcome == "missed":
 			failure = &problem{"the page moved, so the click would have hit " + oneLine(v.Hit) + " and was held back", true}
+		case v.Outcome == "slipped":
+			failure = errors.New("the element was pressed, but moved away before the release, so it got no click; observe before you try again")
 		case v.Outcome == "nothing" && i == 0 && s.Frame == "":
 			failure = errors.New("the click was sent, but did not reach its element; observe before you try again")
 		}
@@ -165,7 +192,7 @@ func (t *tab) scroll(c *call, a scrollAction) error {
 		return err
 	}
 	g.move(s.Points[0])
-	g.mouse(input.DispatchMouseEventParams{Type: "mouseWheel", DeltaX: by[0], DeltaY: by[1]}, s.Points[0])
+	g.wheel(s.Points[0], by)
 	if err := g.wait(c); err != nil {
 		return err
 	}
@@ -219,7 +246,7 @@ type checkAction struct {
 }
 
 func (t *tab) setChecked(c *call, a checkAction) error {
-	checked, f, err := askAt[bool](c, t, a.aim, "isChecked", justAim)
+	checked, f, err := askAt[bool](c, t, a.aim, "isChecked", func(local aim) any { return checkAction{local, a.Checked} })
 	if err != nil || checked == a.Checked {
 		return err
 	}

@@ -56,7 +56,12 @@ func describeSteps(steps []step) string {
 // :text-is() and :visible, the engines below, and chains of them joined by >>.
 func parseSelector(selector string) ([]step, error) {
 	var steps []step
-	for _, part := range splitOutside(selector, ">>") {
+	for rest, chained := selector, true; chained; {
+		part := splitOutside(rest, ">>")[0]
+		if body, ok := strings.CutPrefix(strings.TrimSpace(part), "text="); ok && strings.IndexAny(body, `"'/`) != 0 {
+			part, _, _ = strings.Cut(part, ">>") // in bare text, quotes and brackets need no partner
+		}
+		rest, chained = strings.CutPrefix(rest[len(part):], ">>")
 		more, err := parseEngine(strings.TrimSpace(part))
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the selector %q: %w", brief(selector, 200), err)
@@ -66,7 +71,9 @@ func parseSelector(selector string) ([]step, error) {
 	return steps, nil
 }
 
-var roleSelector = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w+)(?:\[name=(.*?)\s*([is])?\])?$`) })
+var roleSelector = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\w+)(?:\[name=(/.*/[imsu]*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\]"']+?)(?:\s*\b([is]))?\])?$`)
+})
 
 func parseEngine(part string) ([]step, error) {
 	engine, body, _ := strings.Cut(part, "=")
@@ -148,7 +155,7 @@ func parseComplex(selector string) ([]step, error) {
 			css += "*"
 		}
 		if len(steps) > 0 || strings.ContainsAny(css[:1], ">+~") {
-			css = ":scope " + css
+			css = ":scope " + strings.TrimSpace(css)
 		}
 		steps, filters, css = slices.Concat(steps, []step{{Kind: "css", Value: css}}, filters), nil, ""
 	}

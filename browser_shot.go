@@ -67,7 +67,7 @@ func (t *tab) screenshot(c *call, r shotRequest) ([]byte, error) {
 		params.Clip = &page.Viewport{X: area.X, Y: area.Y, Width: area.Width, Height: area.Height, Scale: scale / metrics.Ratio}
 	}
 	if area == metrics.View {
-		t.scale = scale
+		t.locked(func() { t.scale = scale })
 	} else if scale < 1 {
 		t.out.note(fmt.Sprintf("the screenshot was shrunk to %.0f%% to fit %d px; use clip for a part at full size", 100*scale, maxShotSide))
 	}
@@ -145,7 +145,7 @@ func (w *web) setViewport(c *call, wanted struct{ Size *size }) error {
 		w.viewport = wanted.Size
 		for _, t := range w.tabs {
 			if t.managed {
-				applied[t], t.stirred = t.applyViewport(), true
+				applied[t], t.stirred, t.scale = t.applyViewport(), true, 1
 			}
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto"
@@ -33,16 +34,17 @@ type tab struct {
 	nextIndex int
 	floor     int // indices below it are of earlier pages
 	spans     []indexSpan
-	scale     float64 // of the last screenshot, by which points are read
 
 	sessions    []cdpSession // its own, and those of frames in other processes
 	frames      map[cdp.FrameID]*frame
 	ours        bool // the runtime or one of its pages opened it
 	managed     bool
 	unannounced bool
+	opener      *tab
 	openerSite  string
-	stirred     bool   // something has happened since it last settled
-	acted       *frame // where input went since then
+	stirred     bool    // something has happened since it last settled
+	acted       *frame  // where input went since then
+	scale       float64 // of the last screenshot, by which points are read
 	crashed     bool
 	gone        error
 	dialog      *dialog
@@ -76,6 +78,7 @@ type world struct {
 var (
 	errTabClosed = errors.New("was closed")
 	errWaitOver  = errors.New("the wait is over")
+	errStuck     = errors.New("was stuck")
 	errLeaving   = errors.New("the page began to navigate")
 )
 
@@ -169,11 +172,21 @@ func getUnless[R any](ctx context.Context, t *tab, s cdpSession, reply pending[R
 			timer.Reset(probeAfter)
 		case <-timer.C:
 			if probe != nil && !navigating && t.unstick(s, 0) { // the browser holds calls back during a navigation
-				return result, fmt.Errorf("tab %s was stuck in a script for %v, which was stopped; observe or reload it", t.id, stuckLimit)
+				return result, t.afterUnstick(probe)
 			}
 			probe = send(s, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"})
 			timer.Reset(stuckLimit)
 		}
+	}
+}
+
+// afterUnstick says whether stopping the script helped, by whether the probe is now answered.
+func (t *tab) afterUnstick(probe pending[runtime.EvaluateResult]) error {
+	select {
+	case <-probe:
+		return fmt.Errorf("tab %s %w in a script for %v, which was stopped; observe or reload it", t.id, errStuck, stuckLimit)
+	case <-time.After(3 * probeAfter):
+		return fmt.Errorf("tab %s %w for %v, and is still frozen; close() it and open a new one", t.id, errStuck, stuckLimit)
 	}
 }
 
@@ -221,6 +234,14 @@ func mayPass(err error) bool {
 	p, isProblem := errors.AsType[*problem](err)
 	_, isProtocol := errors.AsType[*cdproto.Error](err)
 	return isProblem && p.Retry || isProtocol
+}
+
+// wasReplaced leaves out those errors of the protocol with which the browser
+// turns down the command itself.
+func wasReplaced(err error) bool {
+	const invalidParams, unknownMethod = -32602, -32601
+	e, ok := errors.AsType[*cdproto.Error](err)
+	return ok && e.Code != unknownMethod && (e.Code != invalidParams || strings.Contains(e.Message, "uniqueContextId"))
 }
 
 // enter returns a copy of f as it is now, if its document may be used. The top

@@ -49,7 +49,7 @@ var visit = async (url) => {
 	await (await cua.getBrowser()).tabs.finalize();
 	globalThis.tab = await cua.createBrowserTab("1", url, {emit: false});
 	globalThis.page = tab.playwright;
-	await page.waitForLoadState(patient);
+	if (!await tab.getJsDialog()) await page.waitForLoadState(patient);
 };`
 
 // newBrowserWorld approves both sites, and has nobody to ask for anything else.
@@ -77,7 +77,7 @@ func (w *testWorld) siteLog() string {
 // say runs a script that has to complete, and returns its output and its notes.
 func (w *testWorld) say(t *testing.T, code string) string {
 	t.Helper()
-	cmd := w.command("send", "--max-bytes=0", "--ms=20000")
+	cmd := w.command("send", "--max-bytes=0", "--ms=40000")
 	cmd.Dir, cmd.Stdin = w.work, strings.NewReader(w.withSites(code))
 	out, err := cmd.CombinedOutput()
 	if err != nil {

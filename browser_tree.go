@@ -140,12 +140,16 @@ func (t *tab) walkChild(c *call, owner pageNode, everyRole bool, into *pageTree)
 	})
 	line := &into.nodes[len(into.nodes)-1]
 	switch {
+	case site != "" && !isSite(site):
+		line.help = "a page of the browser's own, such as its PDF viewer, which cuad does not read"
 	case child != nil && !t.gate.granted(c, site):
 		line.role, line.name, line.help = "unapproved", site, "ask for it with "+askForAccess(site)
 	case !loaded:
 		line.help = "not loaded"
 	default:
-		if err := t.walkFrame(c, child, owner.depth, everyRole, into); !mayPass(err) {
+		if err := t.walkFrame(c, child, owner.depth, everyRole, into); errors.Is(err, errStuck) {
+			line.help = "it was stuck; observe again"
+		} else if !mayPass(err) {
 			return err
 		}
 	}

@@ -81,6 +81,7 @@ const requests = {
   isChecked,
   stillChecked,
   selectOptions,
+  chooseAimed,
   selectText,
   clipboardEvent,
   read,
@@ -104,6 +105,14 @@ const requests = {
     if (request.count > 1 && !mark.el.multiple) throw new Problem(`${mark.name()} takes only one file`);
     picked = [mark.el];
     return true;
+  },
+  /** @param {Aim} aim */
+  clearFiles(aim) {
+    const mark = controlAt(aim);
+    checkEnabled(mark);
+    if (!(mark.el instanceof HTMLInputElement) || mark.el.type !== "file") throw new Problem(`${mark.name()} is no file input`);
+    mark.el.value = "";
+    announce(mark.el);
   },
   /** @param {Aim} aim */
   expansion: (aim) => isExpanded(markOf(aim).el) ?? null,

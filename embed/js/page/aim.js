@@ -111,13 +111,14 @@ function pointsOf(mark) {
 // Between the hit test and the click the page may move. So a guard looks at the
 // press as it arrives, and swallows the whole click if it is not on the mark.
 
-/** @type {{el?: Element, until: number, outcome: "nothing" | "hit" | "missed", hit?: string} | undefined} */
+/** @type {{el?: Element, until: number, outcome: "nothing" | "hit" | "missed" | "slipped", hit?: string} | undefined} */
 let guard;
 const GUARDED = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
 
 /** @param {Event} event */
 function watchPress(event) {
-  if (!guard || !event.isTrusted || !(event instanceof MouseEvent) || guard.outcome === "hit") return;
+  if (!guard || !event.isTrusted || !(event instanceof MouseEvent) || guard.outcome === "slipped") return;
+  if (guard.outcome === "hit") return void (event.type === "pointerup" && slippedFrom(event) && (guard.outcome = "slipped"));
   if (guard.outcome === "nothing") {
     if (event.timeStamp > guard.until) return;
     const hit = elementAt(event.clientX, event.clientY);
@@ -131,18 +132,35 @@ function watchPress(event) {
   event.stopImmediatePropagation();
 }
 
+/** Whether the press moved the mark from under the pointer, as when a blur shows a message above it. @param {MouseEvent} release */
+function slippedFrom({ clientX: x, clientY: y, target }) {
+  const el = guard?.el;
+  if (!el || !isVisible(el) || reaches(el, /** @type {Element} */ (target)) || reaches(el, elementAt(x, y))) return false;
+  return ![el, ...labelsOf(el)].flatMap(rectsOf).some((r) => x >= r.left && x <= r.right && y >= r.top && y <= r.bottom);
+}
+
+/** @type {string | undefined} why a form was not sent: the browser says so in a bubble that no tree has */
+let invalid;
+/** @param {Event} event */
+function noteInvalid(event) {
+  const el = /** @type {HTMLInputElement} */ (event.target);
+  invalid ??= `${tagOf(el)}: ${el.validationMessage}`;
+}
+
 /** With no element, any press here is a miss: it was meant for a frame. @param {Element} [el] */
 function arm(el) {
   for (const type of GUARDED) addEventListener(type, watchPress, true); // document.open() removes listeners
-  guard = { el, until: performance.now() + 2000, outcome: "nothing" };
+  addEventListener("invalid", noteInvalid, true);
+  guard = { el, until: performance.now() + 5000, outcome: "nothing" };
 }
 arm();
 guard = undefined;
 
 function verdict() {
   const { outcome, hit } = guard ?? { outcome: "nothing" };
-  guard = undefined;
-  return { outcome, hit };
+  const report = { outcome, hit, invalid };
+  guard = invalid = undefined;
+  return report;
 }
 
 /** @type {Element | undefined} the element of the action under way */
@@ -153,9 +171,9 @@ function aimAt(request) {
   const mark = markOf(request);
   const option = mark.el instanceof HTMLOptionElement && mark.el.closest("select");
   current = mark.el;
-  guard = undefined;
+  guard = invalid = undefined;
   if (request.press && !request.force) checkEnabled(mark);
-  if (option && request.press) return { done: chooseOptions(option, [/** @type {HTMLOptionElement} */ (mark.el)]) };
+  if (option && request.press) return { option: true };
   if (request.force) bringIntoView(mark, "nearest");
   const points = request.force ? pointsIn(mark.rects()) : mark.el === document.documentElement ? pointsIn([new DOMRect(0, 0, innerWidth, innerHeight)]) : pointsOf(mark);
   if (!points.length) throw new Problem(`${mark.name()} is not visible`, true);
@@ -206,7 +224,7 @@ function lift({ frame, points, press, force }) {
 
 /** Says which frame, if any, is at a point, and where the point is in it. @param {{point: Point}} request */
 function frameAt({ point: [px, py] }) {
-  guard = undefined;
+  guard = invalid = undefined;
   if (px < 0 || py < 0 || px >= innerWidth || py >= innerHeight) throw new Problem("Coordinate is outside the active tab content viewport");
   const hit = frameUnder([px, py]);
   if (!hit) return viewport();

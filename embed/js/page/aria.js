@@ -109,7 +109,7 @@ function nameOf(el, role, byContent = NAMED_BY_CONTENT.has(role)) {
   const attribute = (name) => (attributed ? squeeze(el.getAttribute(name) ?? "") : "");
   const referred = attributed && el.hasAttribute("aria-labelledby") ? referredText(el, "aria-labelledby") : "";
   const given = referred ? "" : attribute("aria-label") || (role === "img" || role === "link" || role === "button" ? attribute("alt") : "");
-  const shown = given ? "" : referred || squeeze(nativeName(el)) || (byContent ? squeeze(contentOf(el, el, false)) : "");
+  const shown = given ? "" : referred || squeeze(nativeName(el)) || (byContent && el.localName !== "input" ? squeeze(contentOf(el, el, false)) : "");
   namedByAttribute = !shown;
   return given || shown || attribute("title") || attribute("placeholder") || attribute("aria-placeholder");
 }
@@ -163,7 +163,7 @@ const secrets = new WeakSet();
 
 /** @param {Element} el */
 function isSecret(el) {
-  if (!(el instanceof HTMLInputElement) || !TYPED_INPUTS.has(el.type)) return false;
+  if (!isField(el) || !takesText(el)) return false;
   const hints = `${el.type} ${el.autocomplete} ${el.name} ${el.id}`;
   const masked = getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none";
   if (masked || /passw|passcode|one-?time-?code|cc-csc|(\b|_)(t?otp|2fa|mfa|cvv|cvc)(\b|_|\d)/i.test(hints)) secrets.add(el);
@@ -185,8 +185,7 @@ function valueOf(el, role) {
   if (isCheckable(el, role)) return { false: "0", true: "1", mixed: "2" }[`${checkedState(el)}`];
   if (el instanceof HTMLSelectElement) return Array.from(el.selectedOptions, (option) => option.label).join(", ");
   if (el instanceof HTMLInputElement && el.type === "file") return Array.from(el.files ?? [], (file) => file.name).join(", ");
-  if (el instanceof HTMLInputElement) return role === "button" ? "" : isSecret(el) && el.value ? "••••" : el.value;
-  if (el instanceof HTMLTextAreaElement) return el.value;
+  if (isField(el)) return role === "button" ? "" : isSecret(el) && el.value ? "••••" : el.value;
   if (RANGED.has(role)) return el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? el.getAttribute("value") ?? "";
   return /^(textbox|searchbox|combobox)$/.test(role) && el instanceof HTMLElement ? el.innerText.replace(/\n+$/, "") : "";
 }

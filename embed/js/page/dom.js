@@ -83,8 +83,20 @@ function elementAt(x, y) {
   return el;
 }
 
+/** The box around an area of an image map. @param {HTMLAreaElement} area */
+function rectsOfArea(area) {
+  const image = rootOf(area).querySelector(`img[usemap="#${CSS.escape(area.closest("map")?.name ?? "")}"]`)?.getBoundingClientRect();
+  if (!image?.width) return [];
+  const numbers = area.coords.match(/-?[\d.]+/g)?.map(Number) ?? [0, 0, image.width, image.height];
+  const radius = /^circ/i.test(area.shape) ? (numbers.pop() ?? 0) : 0;
+  const [xs, ys] = [0, 1].map((axis) => numbers.filter((_, i) => i % 2 === axis));
+  const [left, top] = [Math.min(...xs) - radius, Math.min(...ys) - radius];
+  return [new DOMRect(image.x + left, image.y + top, Math.max(...xs) + radius - left, Math.max(...ys) + radius - top)];
+}
+
 /** @param {Element} el @returns {DOMRect[]} */
 function rectsOf(el) {
+  if (el instanceof HTMLAreaElement) return rectsOfArea(el);
   let rects = [...el.getClientRects()];
   if (!rects.some((rect) => rect.width && rect.height) && /^(contents|inline)$/.test(getComputedStyle(el).display)) {
     const range = new Range();
@@ -96,13 +108,14 @@ function rectsOf(el) {
 
 /** @param {Element} el */
 function isVisible(el) {
+  if (el instanceof HTMLAreaElement) return rectsOf(el).length > 0;
   const style = getComputedStyle(el);
   return style.visibility === "visible" && (style.display === "contents" || el.checkVisibility()) && rectsOf(el).length > 0;
 }
 
 /** Names an element in an error. @param {Element} el */
 function tagOf(el) {
-  const text = squeeze(nameOf(el, roleOf(el)) || (el instanceof HTMLTextAreaElement ? "" : (el.textContent ?? "")));
+  const text = squeeze(nameOf(el, roleOf(el)) || (el instanceof HTMLTextAreaElement || el instanceof HTMLSelectElement ? "" : fullText(el)));
   const id = el.getAttribute("id");
   const mark = id ? `#${id}` : el.classList.length ? `.${el.classList[0]}` : "";
   return `<${el.localName}${mark}>${text ? ` ${JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text)}` : ""}`;

@@ -63,6 +63,13 @@ function chooseOptions(select, chosen) {
   return values;
 }
 
+/** Chooses the option that was last aimed at. */
+function chooseAimed() {
+  const select = current?.closest("select");
+  if (!select?.isConnected) throw new Problem("the option is no longer on the page", true);
+  chooseOptions(select, [/** @type {HTMLOptionElement} */ (current)]);
+}
+
 /** @param {Aim & {options: {text?: string, value?: string, label?: string, index?: number}[]}} request */
 function selectOptions(request) {
   const { el, name } = controlAt(request);
@@ -81,9 +88,10 @@ function selectOptions(request) {
 }
 
 /** Refuses text that a field would silently cut or drop. @param {Mark} mark @param {string} text @param {number} kept how much of its value stays */
-function checkFits({ el, name }, text, kept) {
+function checkFits({ el, name }, text, kept, byKeys = false) {
   if (!isField(el)) return;
-  if (el.maxLength >= 0 && kept + text.length > el.maxLength) throw new Problem(`${name()} takes at most ${el.maxLength} characters, not ${kept + text.length}`);
+  // A code's boxes take a key each and pass the focus on, which shows only afterwards.
+  if (!byKeys && el.maxLength >= 0 && kept + text.length > el.maxLength) throw new Problem(`${name()} takes at most ${el.maxLength} characters, not ${kept + text.length}`);
   if (el instanceof HTMLInputElement && /[\r\n]/.test(text)) throw new Problem(`${name()} takes one line; to submit it, use pressKey("Return")`);
   if (el.type === "number" && (kept ? /[^\d.e+-]/i.test(text) : Number.isNaN(Number(text)))) throw new Problem(`${name()} takes a number, not ${JSON.stringify(text)}`);
 }
@@ -122,6 +130,9 @@ function beginFill(request) {
 /** @param {Element} el */
 const heldBy = (el) => (isField(el) ? el.value : /** @type {HTMLElement} */ (el).innerText.replace(/\n+$/, ""));
 
+/** @param {Element} el */
+const holding = (el) => `${tagOf(el)} now holds ${isSecret(el) ? "something else" : JSON.stringify(heldBy(el).slice(0, 200))}`;
+
 /** @type {string | undefined} what the field held before typing, if the typing has to change that */
 let heldBefore;
 
@@ -132,14 +143,14 @@ function endFill({ text }) {
   const lines = (/** @type {string} */ s) => (current && isField(current) ? s.replace(/\r\n?/g, "\n") : squeeze(s));
   const essence = (/** @type {string} */ s) => s.toLowerCase().replace(/[^\p{L}\p{N}.]/gu, "");
   if (lines(held) === lines(text)) return "";
-  const holds = `${tagOf(current)} now holds ${isSecret(current) ? "something else" : JSON.stringify(held.slice(0, 200))}`;
+  const holds = holding(current);
   if (essence(text) && essence(held) === essence(text) && held.startsWith("-") === text.startsWith("-")) return `the page reformatted the value: ${holds}`;
   throw new Problem(`the value was entered, but the page changed it: ${holds}`);
 }
 
 /**
  * Gives the focus to the aim, or says which frame has it.
- * @param {Aim & {text?: string, typing?: boolean}} request
+ * @param {Aim & {text?: string, typing?: boolean, keys?: boolean}} request
  */
 function beginInput(request) {
   const aimed = request.index !== undefined || request.steps;
@@ -160,9 +171,10 @@ function beginInput(request) {
     else if (takesText(el)) getSelection()?.modify("move", "forward", "documentboundary");
   } else if (aimed) takeFocus(mark);
   const replaced = String(getSelection()).length;
-  if (request.typing && isField(el) && !isPicked(el)) checkFits(mark, request.text ?? "", el.value.length - replaced);
+  if (request.typing && isField(el) && !isPicked(el)) checkFits(mark, request.text ?? "", el.value.length - replaced, request.keys);
   heldBefore = request.typing && request.text && !replaced && mark.rects()[0]?.width > 4 ? heldBy(el) : undefined;
   sawInput = false;
+  invalid = undefined;
   addEventListener("input", noteInput, true);
   return { secret: isSecret(el) };
 }
@@ -170,14 +182,22 @@ function beginInput(request) {
 let sawInput = false;
 const noteInput = () => (sawInput = true);
 
-function endInput() {
-  if (current?.isConnected && heldBy(current) === heldBefore && !sawInput) throw new Problem(`${tagOf(current)} did not take the text: the page blocked it`);
+/** Returns a note if the field does not hold what was typed, which may be the page's way of taking it. @param {{text: string}} request */
+function endInput({ text }) {
+  if (!current?.isConnected) return "";
+  const held = heldBy(current);
+  if (held === heldBefore && !sawInput) throw new Problem(`${tagOf(current)} did not take the text: the page blocked it`);
+  const readable = takesText(current) && encloses(current, focusedElement()) && rectsOf(current)[0]?.width > 4;
+  if (!readable || text.includes("\t") || squeeze(held).includes(squeeze(text))) return "";
+  if (isField(current) && held.length === current.maxLength) throw new Problem(`the text was cut at ${held.length} characters: ${holding(current)}`);
+  return `the page changed what was typed: ${holding(current)}`;
 }
 
-/** @param {Aim} request */
+/** @param {Aim & {checked?: boolean}} request with the state that is wanted, if any */
 function isChecked(request) {
   const { el, name } = controlAt(request);
   if (!isCheckable(el, roleOf(el))) throw new Problem(`${name()} is not a checkbox, a radio button or a switch`);
+  if (request.checked === false && el.matches("input[type=radio]:checked")) throw new Problem(`${name()} is a radio button; check another of its group instead`);
   return checkedState(el) === true;
 }
 

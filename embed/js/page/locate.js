@@ -22,6 +22,37 @@ function queryDeep(scope, selector) {
   return found;
 }
 
+/** Splits CSS into alternatives, each of compounds with a combinator between them. @param {string} selector */
+function splitCSS(selector) {
+  const alternatives = [[""]];
+  let depth = 0;
+  for (const token of selector.trim().match(/\\.|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\s*[>+~,]\s*|\s+|./gs) ?? []) {
+    const parts = alternatives[alternatives.length - 1];
+    depth += "([".includes(token) ? 1 : ")]".includes(token) ? -1 : 0;
+    if (depth || !/^[\s>+~,]/.test(token)) parts[parts.length - 1] += token;
+    else if (token.includes(",")) alternatives.push([""]);
+    else parts.push(token.trim(), "");
+  }
+  return alternatives;
+}
+
+/** queryDeep, with combinators that also lead into shadow roots, as Playwright's do. @param {Scope} scope @param {string} selector */
+function queryPiercing(scope, selector) {
+  /** @param {Element} el @param {string[]} parts @returns {boolean} */
+  const fits = (el, parts) => {
+    const [combinator, compound] = [parts.at(-2), parts.at(-1) ?? ""];
+    if (compound === ":scope" ? el !== scope : !el.matches(compound)) return false;
+    if (combinator === undefined) return true;
+    const step = (/** @type {Element} */ from) => (/[+~]/.test(combinator) ? from.previousElementSibling : (from.parentElement ?? Reflect.get(rootOf(from), "host")));
+    for (let other = step(el); other; other = /[>+]/.test(combinator) ? null : step(other)) if (fits(other, parts.slice(0, -2))) return true;
+    return false;
+  };
+  const found = queryDeep(scope, selector);
+  const chains = splitCSS(selector).filter((parts) => parts.length > 1);
+  const shadowed = chains.length ? queryDeep(scope, chains.map((parts) => parts.at(-1)).join()).filter((el) => rootOf(el) !== rootOf(scope)) : [];
+  return [...found, ...shadowed.filter((el) => chains.some((parts) => fits(el, parts)))];
+}
+
 /** @type {Map<Element, string>} for one request */
 const textCache = new Map();
 
@@ -68,7 +99,7 @@ function search(scope, step) {
         const place = [...scope.parentElement.children].indexOf(scope) + 1;
         return [...scope.parentElement.querySelectorAll(value.replace(":scope", `:scope > :nth-child(${place})`))];
       }
-      return queryDeep(scope, value);
+      return queryPiercing(scope, value);
     case "xpath": {
       const found = document.evaluate(value.startsWith("/") && scope !== document ? `.${value}` : value, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
       return Array.from({ length: found.snapshotLength }, (_, i) => /** @type {Node} */ (found.snapshotItem(i))).filter(isElement);

@@ -8,6 +8,7 @@
  * @property {Item[]} items
  * @property {string} [states] letters, which browser_tree.go explains
  * @property {string} [said] what stands for a name that it lacks
+ * @property {string} [record] the first words of the row that a control is in
  * @property {boolean} [usable] it, or something in it, can be acted on
  * @property {Text[]} [texts]
  * @property {number} [index]
@@ -64,10 +65,11 @@ class Walk {
     const tag = el.localName;
     if (NEVER_DRAWN.has(tag)) return;
     if (tag === "br") return void (this.#text += this.#keepsLines ? "\n" : "\u2028");
+    if (tag === "area") return void (roleOf(el) && isVisible(el) && (this.#flush(into), into.push(describe({ node: el, role: roleOf(el), name: "", items: NONE }))));
     const style = getComputedStyle(el);
     const display = style.display;
     if (display === "none") return;
-    const flows = display === "inline" || display === "contents";
+    const flows = display === "inline" || display === "contents" || tag === "tbody" || tag === "thead" || tag === "tfoot";
     if (!flows && isFoldedAway(el, style)) return;
     const shown = style.visibility === "visible";
     const pointer = style.cursor === "pointer";
@@ -150,6 +152,15 @@ function optionsOf(select, role) {
   return role === "combobox" && items.length ? [{ node: items[0].node.firstChild ?? new Text(), role: "menu", name: "", items, usable: true }] : items;
 }
 
+/** Frameworks give a row another record and keep its nodes, so "Remove" alone does not say what it removes. @param {Element} control */
+function recordOf(control) {
+  const row = control.closest("tr, li, [role=row], [role=listitem]");
+  for (const texts = row && document.createTreeWalker(row, NodeFilter.SHOW_TEXT); texts?.nextNode(); ) {
+    const { data, parentElement } = /** @type {Text} */ (texts.currentNode);
+    if (/\S/.test(data) && !control.contains(parentElement) && !parentElement?.closest("button, select, textarea, style, script")) return squeeze(data).slice(0, 80);
+  }
+}
+
 /** Fills in the name and the states. @param {Item} item */
 function describe(item) {
   const el = /** @type {Element} */ (item.node);
@@ -161,6 +172,7 @@ function describe(item) {
     const expanded = isExpanded(el);
     const disabled = isDisabled(el);
     const checkable = isCheckable(el, role);
+    if (role === "button" || checkable) item.record = recordOf(el);
     if (expanded !== undefined) states += expanded ? "e" : "c";
     if (disabled) states += "d";
     if (checkable) states += "x";
@@ -235,6 +247,9 @@ function itemAt(index) {
     else new Walk().element(node, now, parent !== null && getComputedStyle(parent).cursor === "pointer", false);
     if (now.length && !saysTheSame(now[0], item)) {
       throw new Problem(`${stale}: it was ${JSON.stringify(item.name || item.said)} and is now ${JSON.stringify(now[0].name || now[0].said || "")}; observe again`);
+    }
+    if (item.record && now[0].record !== item.record) {
+      throw new Problem(`${stale}: its row began with ${JSON.stringify(item.record)} and now with ${JSON.stringify(now[0].record ?? "")}; observe again`);
     }
   }
   return item;
