@@ -1,27 +1,37 @@
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo dev)
-GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+COMMITTED ?= $(shell TZ=UTC git log -1 --date=format-local:%Y-%m-%dT%H:%M:%SZ --format=%cd 2>/dev/null)
+GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION) -X main.committed=$(COMMITTED)'
 
 GOLANGCI_VERSION = v2.15.0
 GOLANGCI = .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_MODULES = testdata/node_modules/.installed
+NEW_NODE = .tools/node24/bin/node
+HOSTS = testdata/hosts/node_modules/.installed
 
 # Names from the table in scripts/need.sh.
-TEST_NEEDS = chromium fonts-dejavu-core bubblewrap gcc node xvfb xauth zenity xdotool procps python3-doc
+TEST_NEEDS = chromium fonts-dejavu-core bubblewrap gcc node xvfb xauth zenity xdotool procps python3-doc \
+	git curl systemd dbus at-spi2-core openbox mousepad galculator featherpad setxkbmap xclip xterm
 
-.PHONY: build cross demo test lint clean
+.PHONY: build dist demo test lint clean
 
 build:
 	$(GO_BUILD) -o bin/cuad .
 
-cross:
-	for os in darwin linux; do for arch in arm64 amd64; do \
-		GOOS=$$os GOARCH=$$arch $(GO_BUILD) -o bin/cuad-$$os-$$arch . || exit; \
-	done; done
+# The release files. install.sh downloads from RELEASE_URL, where they are to be served.
+DIST ?= dist
+TARGETS ?= darwin-arm64 darwin-amd64 linux-arm64 linux-amd64
+dist:
+	mkdir -p '$(DIST)'
+	for target in $(TARGETS); do \
+		GOOS=$${target%-*} GOARCH=$${target#*-} $(GO_BUILD) -o '$(DIST)'/cuad-$$target . || exit; \
+	done
+	cd '$(DIST)' && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) $(addprefix cuad-,$(TARGETS)) >checksums.txt
+	sed "s|stamped=''|stamped='$(subst &,\&,$(RELEASE_URL))'|" install.sh >'$(DIST)/install.sh'
 
 demo: build
 	@scripts/demo.sh
 
-test: $(NODE_MODULES)
+test: $(NODE_MODULES) $(HOSTS)
 	@scripts/need.sh $(TEST_NEEDS)
 	CGO_ENABLED=1 go test -race -timeout 30m .
 
@@ -39,7 +49,7 @@ lint: $(GOLANGCI) $(NODE_MODULES)
 
 clean:
 	@[ ! -x .demo/cuad ] || .demo/cuad stop --all || true
-	rm -rf bin .demo .tools testdata/node_modules
+	rm -rf bin dist .demo .tools testdata/node_modules testdata/hosts/node_modules
 
 $(GOLANGCI):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
@@ -47,4 +57,19 @@ $(GOLANGCI):
 $(NODE_MODULES): testdata/package-lock.json
 	@scripts/need.sh node npm
 	cd testdata && npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+# DSH needs a later Node than Debian's.
+$(NEW_NODE):
+	@if node -e 'process.exit(+(parseInt(process.versions.node) < 24))' 2>/dev/null; then \
+		mkdir -p $(@D) && ln -sf "$$(command -v node)" $@; \
+	elif command -v micromamba >/dev/null; then \
+		micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/node24" --channel conda-forge nodejs=24; \
+	else \
+		echo "the host tests need Node 24 or later on PATH, or micromamba to install it" >&2; exit 1; \
+	fi
+
+$(HOSTS): testdata/hosts/pnpm-lock.yaml | $(NEW_NODE)
+	cd testdata/hosts && PATH="$(CURDIR)/$(dir $(NEW_NODE)):$$PATH" CI=true \
+		npx --yes pnpm@10.34.11 install --frozen-lockfile --ignore-scripts --config.node-linker=hoisted --reporter=silent
 	@touch $@

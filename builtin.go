@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -73,52 +72,18 @@ func (*builtinCmd) Run() error {
 	addTool(server, "js_reset", b.reset)
 	addTool(server, "turn_ended", b.turnEnded)
 	addTool(server, "js_add_node_module_dir", b.addModules)
-	// The SDK would wait for a running script; the end of input must not.
-	input := &endingReader{os.Stdin, stop}
-	if _, err := server.Connect(ctx, &mcp.IOTransport{Reader: input, Writer: os.Stdout, MaxLineLength: maxRuntimeMessage}, nil); err != nil {
-		return err
-	}
-	<-ctx.Done()
-	_, _ = b.interrupt(nil, struct{}{}) // there may be no script
+	err := serveStdio(ctx, server)
+	_, _ = b.interrupt(ctx, nil, struct{}{}) // there may be no script
 	b.desktop.close()
 	b.web.close()
 	removeWorkDir(b.settings.Dir)
-	return nil
-}
-
-// An endingReader calls ended when its input is over.
-type endingReader struct {
-	io.ReadCloser
-	ended func()
-}
-
-func (r *endingReader) Read(p []byte) (int, error) {
-	n, err := r.ReadCloser.Read(p)
-	if err != nil {
-		r.ended()
-	}
-	return n, err
-}
-
-func addTool[A any](server *mcp.Server, name string, run func(*mcp.CallToolRequest, A) (*mcp.CallToolResult, error)) {
-	tool := &mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}
-	server.AddTool(tool, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		var arguments A
-		if err := json.Unmarshal(req.Params.Arguments, &arguments); err != nil {
-			return nil, err
-		}
-		return run(req, arguments)
-	})
-}
-
-func textResult(text string) *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+	return err
 }
 
 // quietLimit is how long an interrupted VM has to come to rest.
 const quietLimit = time.Second
 
-func (b *builtin) js(req *mcp.CallToolRequest, arguments jsArguments) (*mcp.CallToolResult, error) {
+func (b *builtin) js(_ context.Context, req *mcp.CallToolRequest, arguments jsArguments) (*mcp.CallToolResult, error) {
 	ctx, halt := context.WithCancelCause(context.Background())
 	defer halt(nil)
 	clock := newBudget(time.Duration(arguments.Timeout)*time.Millisecond, func() { halt(errDeadline) })
@@ -183,7 +148,7 @@ func (b *builtin) resolve(path string) string {
 	return filepath.Join(cmp.Or(b.folder, "/"), path)
 }
 
-func (b *builtin) interrupt(*mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, error) {
+func (b *builtin) interrupt(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.halt == nil {
@@ -193,7 +158,7 @@ func (b *builtin) interrupt(*mcp.CallToolRequest, struct{}) (*mcp.CallToolResult
 	return textResult("interrupted"), nil
 }
 
-func (b *builtin) reset(*mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, error) {
+func (b *builtin) reset(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, error) {
 	b.mu.Lock()
 	vm := b.vm
 	b.vm = nil
@@ -205,12 +170,12 @@ func (b *builtin) reset(*mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, er
 }
 
 // turnEnded closes nothing. It makes the next observations whole.
-func (b *builtin) turnEnded(*mcp.CallToolRequest, turnEnd) (*mcp.CallToolResult, error) {
+func (b *builtin) turnEnded(context.Context, *mcp.CallToolRequest, turnEnd) (*mcp.CallToolResult, error) {
 	b.out.turn.Add(1)
 	return textResult("{}"), nil
 }
 
-func (b *builtin) addModules(_ *mcp.CallToolRequest, dir moduleDir) (*mcp.CallToolResult, error) {
+func (b *builtin) addModules(_ context.Context, _ *mcp.CallToolRequest, dir moduleDir) (*mcp.CallToolResult, error) {
 	if !filepath.IsAbs(dir.Path) || !exists(dir.Path) {
 		return nil, fmt.Errorf("%q is not the absolute path of a folder", dir.Path)
 	}

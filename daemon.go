@@ -224,7 +224,7 @@ func (d *daemon) serve(w *wire, hello greeting) {
 	case req.Op == opWait:
 		err = d.wait(p, req)
 	case req.Op == opHold:
-		d.hold(p)
+		d.hold(p, req.Session)
 	default:
 		if answer, err = d.control(req); err == nil {
 			answer.Final = true
@@ -236,11 +236,13 @@ func (d *daemon) serve(w *wire, hello greeting) {
 	}
 }
 
-// hold lasts as long as the client, so that an agent host keeps the daemon up.
-func (d *daemon) hold(p peer) {
+// hold lasts as long as the client, so that an agent host keeps the daemon up,
+// and its sessions end with it however it ends.
+func (d *daemon) hold(p peer, name string) {
 	d.guard.meet(p.pid)
 	select {
 	case <-p.afterthoughts():
+		d.stopSessions(slices.DeleteFunc(d.allSessions(), func(s *session) bool { return s.name != name }), "its MCP connection closed")
 	case <-d.left:
 	}
 }

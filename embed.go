@@ -2,7 +2,7 @@ package main
 
 import "embed"
 
-//go:embed embed
+//go:embed embed docs/*.md
 var embedded embed.FS
 
 // embeddedText joins the named files of embed/.

@@ -54,6 +54,13 @@ type cli struct {
 	Policy  policyCmd  `cmd:"" group:"Approvals" help:"Show or set what happens to requests without a grant."`
 	Log     logCmd     `cmd:"" group:"Approvals" help:"Show the latest sessions and decisions."`
 
+	Install    installCmd    `cmd:"" group:"Setup" help:"Give the skill, and DSH its plugin, to your agent hosts."`
+	Uninstall  uninstallCmd  `cmd:"" group:"Setup" help:"Take back what install wrote."`
+	Doctor     doctorCmd     `cmd:"" group:"Setup" help:"Find out why it does not work."`
+	Docs       docsCmd       `cmd:"" group:"Setup" help:"Print the skill or a reference page."`
+	MCP        mcpCmd        `cmd:"" name:"mcp" group:"Setup" help:"Serve the session to an MCP host, on standard input and output."`
+	Completion completionCmd `cmd:"" group:"Setup" help:"Print a shell's completion script."`
+
 	Daemon  daemonCmd  `cmd:"" hidden:""`
 	Builtin builtinCmd `cmd:"" hidden:""`
 }

@@ -31,26 +31,27 @@ type greeting struct {
 type op string
 
 const (
-	opSend    op = "send"
-	opWait    op = "wait"
-	opCancel  op = "cancel" // follows a send or a wait on its connection
-	opPass    op = "pass"   // likewise: the caller turns out to have nobody to ask
-	opStay    op = "stay"
-	opHold    op = "hold" // keeps the daemon up while the connection lasts
-	opStatus  op = "status"
-	opStop    op = "stop"
-	opStopAll op = "stop-all"
-	opRetire  op = "retire" // leave, if there is no session
-	opReset   op = "reset"
-	opEndTurn op = "end-turn"
-	opClean   op = "clean"
-	opApps    op = "apps"
-	opRelease op = "release"
-	opLook    op = "look" // at answers/ and the grants
-	opDecline op = "decline"
-	opRevoke  op = "revoke"
-	opModules op = "modules"
-	opRecord  op = "record"
+	opSend      op = "send"
+	opWait      op = "wait"
+	opCancel    op = "cancel" // follows a send or a wait on its connection
+	opPass      op = "pass"   // likewise: the caller turns out to have nobody to ask
+	opStay      op = "stay"
+	opHold      op = "hold" // keeps the daemon up, and any session that it names, while the connection lasts
+	opStatus    op = "status"
+	opStop      op = "stop"
+	opStopAll   op = "stop-all"
+	opRetire    op = "retire" // leave, if there is no session
+	opReset     op = "reset"
+	opEndTurn   op = "end-turn"
+	opClean     op = "clean"
+	opApps      op = "apps"
+	opRelease   op = "release"
+	opLook      op = "look" // at answers/ and the grants
+	opDecline   op = "decline"
+	opRevoke    op = "revoke"
+	opModules   op = "modules"
+	opHandshake op = "handshake"
+	opRecord    op = "record"
 )
 
 // An addressee says which session a request means.

@@ -34,6 +34,8 @@ func (d *daemon) steer(req request) (answer reply, err error) {
 		each = func(s *session) string { return s.requestTurnEnd(req.Subject) }
 	case opModules:
 		each = func(s *session) string { return s.addModules(req.Subject) }
+	case opHandshake:
+		each = (*session).handshake
 	case opApps:
 		for _, s := range sessions {
 			answer.Apps = append(answer.Apps, s.heldApps()...)

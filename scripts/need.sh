@@ -8,17 +8,30 @@ set -eu
 #
 # name            Debian             Homebrew       proofs
 table='
+at-spi2-core      at-spi2-core       -              /usr/libexec/at-spi-bus-launcher
 bubblewrap        bubblewrap         -              bwrap
 chromium          chromium           google-chrome  chromium,chromium-browser,google-chrome,google-chrome-stable,microsoft-edge,microsoft-edge-stable,brave-browser,brave,Google Chrome.app,Chromium.app,Microsoft Edge.app,Brave Browser.app
+curl              curl               curl           curl
+dbus              dbus               -              dbus-run-session
+featherpad        featherpad         -              featherpad
 fonts-dejavu-core fonts-dejavu-core  -              /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
+galculator        galculator         -              galculator
 gcc               gcc,libc6-dev      -              gcc
+git               git                git            git
+mousepad          mousepad           -              mousepad
 node              nodejs             node           node
 npm               npm                node           npm
+openbox           openbox            -              openbox
 procps            procps             -              ps
+pyatspi           python3-pyatspi    -              /usr/lib/python3/dist-packages/pyatspi
 python3-doc       python3-doc        -              /usr/share/doc/python3/html/index.html
+setxkbmap         x11-xkb-utils      -              setxkbmap
 shellcheck        shellcheck         shellcheck     shellcheck
+systemd           systemd            -              systemd-analyze
 xauth             xauth              -              xauth
+xclip             xclip              -              xclip
 xdotool           xdotool            -              xdotool
+xterm             xterm              -              xterm
 xvfb              xvfb               -              Xvfb
 zenity            zenity             -              zenity
 '

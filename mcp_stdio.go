@@ -1,0 +1,71 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// What cuad's two MCP servers, `cuad mcp` and the built-in runtime, have in common.
+
+// serveStdio returns at the end of ctx or of the input. The SDK's own Run would
+// first wait for running calls.
+func serveStdio(ctx context.Context, server *mcp.Server) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	session, err := server.Connect(context.Background(), &mcp.IOTransport{Reader: &endingReader{os.Stdin, stop}, Writer: os.Stdout, MaxLineLength: maxRuntimeMessage}, nil)
+	if err != nil {
+		return err
+	}
+	go func() {
+		if err := session.Wait(); err != nil && ctx.Err() == nil {
+			notify("the MCP connection ended: " + err.Error())
+		}
+		stop()
+	}()
+	<-ctx.Done()
+	return nil
+}
+
+// An endingReader calls ended when its input is over.
+type endingReader struct {
+	io.ReadCloser
+	ended func()
+}
+
+func (r *endingReader) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	if err != nil {
+		r.ended()
+	}
+	return n, err
+}
+
+// addTool refuses an argument that the tool does not have, which would otherwise be ignored.
+func addTool[A any](server *mcp.Server, name string, run func(context.Context, *mcp.CallToolRequest, A) (*mcp.CallToolResult, error)) {
+	tool := &mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}
+	server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		var arguments A
+		decoder := json.NewDecoder(bytes.NewReader(req.Params.Arguments))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&arguments); err != nil && len(req.Params.Arguments) > 0 {
+			return errorResult(fmt.Errorf("nothing was run, as the arguments of %s are wrong: %w", name, err)), nil
+		}
+		return run(ctx, req, arguments)
+	})
+}
+
+func textResult(text string) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+}
+
+func errorResult(err error) *mcp.CallToolResult {
+	r := textResult(err.Error())
+	r.IsError = true
+	return r
+}
