@@ -277,8 +277,12 @@ func (t *tab) announce(c *call) {
 	}
 	_ = t.arrive(c, time.Second) // then it is announced with the address that it is on its way to
 	var address string
-	var gone error
-	if t.locked(func() { address, gone = cmp.Or(t.destination, t.top.url, "about:blank"), t.gone }); gone != nil {
+	var fleeting bool
+	_ = t.until(c, time.Second, func() bool { return t.expected <= 0 || t.forDownload }) // likewise
+	t.locked(func() {
+		address, fleeting = cmp.Or(t.destination, t.top.url, "about:blank"), t.gone != nil || t.forDownload
+	})
+	if fleeting {
 		return
 	}
 	t.out.note(fmt.Sprintf(`a new tab opened: tab %s, %s; use it with: CUATAB = await cua.getTab("%[1]s")`, t.id, brief(t.redact(address), 200)))

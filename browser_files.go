@@ -172,12 +172,14 @@ func (w *web) downloadBegan(e cdpbrowser.EventDownloadWillBegin) {
 	}
 	site := cmp.Or(t.frames[e.FrameID].site, siteOf(e.URL, ""))
 	if t.documents == 0 && t.opener != nil { // the tab was opened only for this, and closes
-		t.unannounced, t = false, t.opener
+		t.forDownload, t = true, t.opener
+		t.acted, t.stirred = t.top, true
+	} else {
+		t.expected--
 	}
 	name := filepath.Base(filepath.Clean("/" + oneLine(e.SuggestedFilename)))
 	d := &download{Name: cmp.Or(strings.Trim(name, "/"), "download"), began: time.Now(), awaited: true, finished: make(chan cdpbrowser.EventDownloadProgress, 1)}
 	w.downloads[e.GUID], t.transfers = d, appendBounded(t.transfers, d)
-	t.expected--
 	go func() {
 		path, err := t.receive(d, e.GUID, site)
 		w.locked(func() {

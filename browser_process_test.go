@@ -334,6 +334,7 @@ func TestBrowserDownloads(t *testing.T) {
 	must(t, err)
 	saved(string(out), "first.txt")
 	saved(w.say(t, `await tab.click(await n("Second"))`), "second.txt")
+	saved(w.say(t, `await tab.click(await n("Third"))`), "third.txt")
 	saved(w.say(t, `await tab.click(await n("Made"))`), "made.txt")
 	saved(w.say(t, `await page.getByText("Second").downloadMedia()`), "data.txt")
 	saved(w.say(t, `await tab.goto("$SITE/data.txt?save=gone.txt")`), "gone.txt")

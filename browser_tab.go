@@ -40,6 +40,7 @@ type tab struct {
 	ours        bool // the runtime or one of its pages opened it
 	managed     bool
 	unannounced bool
+	forDownload bool // it was opened for one, which went to its opener
 	opener      *tab
 	openerSite  string
 	stirred     bool    // something has happened since it last settled
@@ -88,7 +89,7 @@ func (t *tab) errCrashed() error {
 
 func (t *tab) forget(why error) {
 	t.gone = why
-	t.web.tabs = slices.DeleteFunc(t.web.tabs, func(other *tab) bool { return other == t })
+	t.tabs = slices.DeleteFunc(t.tabs, func(other *tab) bool { return other == t })
 	t.changed.fire()
 }
 
@@ -99,7 +100,9 @@ func (t *tab) close(c *call, _ aim) error {
 	if _, err := browserCall(c, t.browser, target.CloseTarget, target.CloseTargetParams{TargetID: t.target}); err != nil {
 		return err
 	}
-	_ = t.until(c, 2*time.Second, func() bool { return false }) // which ends when the tab is gone
+	if errors.Is(t.until(c, waitLimit, func() bool { return false }), errWaitOver) { // else the tab is gone
+		return fmt.Errorf("tab %s has not closed within %v; `cuad stop` ends its browser", t.id, waitLimit)
+	}
 	return nil
 }
 

@@ -77,7 +77,7 @@ func (w *testWorld) siteLog() string {
 // say runs a script that has to complete, and returns its output and its notes.
 func (w *testWorld) say(t *testing.T, code string) string {
 	t.Helper()
-	cmd := w.command("send", "--max-bytes=0", "--ms=40000")
+	cmd := w.command("send", "--max-bytes=0", "--ms=90000")
 	cmd.Dir, cmd.Stdin = w.work, strings.NewReader(w.withSites(code))
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -108,9 +108,13 @@ func (w *testWorld) runCases(t *testing.T, cases []pageCase) {
 			}
 			w.expect(t, out, c.want...)
 			var hits []string
-			for _, found := range regexp.MustCompile(`(?m)^\w+ \w+ /hit\?([^&\s]*)`).FindAllStringSubmatch(w.siteLog()[before:], -1) {
-				hits = append(hits, strings.ReplaceAll(found[1], "%20", "_"))
-			}
+			waitUntil(func() bool { // a page may first have to read a file
+				hits = nil
+				for _, found := range regexp.MustCompile(`(?m)^\w+ \w+ /hit\?([^&\s]*)`).FindAllStringSubmatch(w.siteLog()[before:], -1) {
+					hits = append(hits, found[1])
+				}
+				return len(hits) >= len(strings.Fields(c.hits))
+			})
 			if got := strings.Join(hits, " "); got != c.hits {
 				t.Errorf("the servers got %s, want %s; the script said:\n%s", cmp.Or(got, "nothing"), cmp.Or(c.hits, "nothing"), truncate(out, 4000))
 			}

@@ -30,7 +30,7 @@ var namedKeys = []struct {
 	keysym  uint32
 }{
 	{keyShift, "shiftl shiftr shiftleft shiftright", 0xffe1},
-	{keyControl, "controll controlr controlleft controlright", 0xffe3},
+	{keyControl, "controll controlr controlleft controlright", 0xffe3}, //nolint:misspell // Control_L
 	{keyAlt, "altl altr altleft altright option", 0xffe9},
 	{keyMeta, "metal metar metaleft metaright cmd command super superl superr win", 0xffeb},
 	{keyEnter, "return kpenter numpadenter", 0xff0d},
