@@ -11,7 +11,7 @@ func (w *testWorld) writeFrames() {
 	w.write("site/closing.html", `<button onclick="opener.postMessage('agreed', '*'); window.close()">Agree</button>`)
 	w.write("site/worker.js", `onconnect = (e) => e.ports[0].postMessage("shared");
 		if (location.search) new Worker("/worker.js").onmessage = (e) => postMessage(e.data); else self.postMessage?.("alone")`)
-	w.write("site/sandboxed.html", `<iframe sandbox srcdoc="<a href=/hit?plain>Plain</a>"></iframe>`)
+	w.write("site/sandboxed.html", `<iframe sandbox srcdoc="<div style=height:900px></div><input type=checkbox aria-label=Tick><input aria-label=Word><a href=/hit?plain>Plain</a>"></iframe>`)
 	w.write("site/middle.html", casePrelude+`<div style="height:900px"></div><iframe src="$SITE/last.html"></iframe>`)
 }
 
@@ -59,7 +59,9 @@ func TestBrowserFrames(t *testing.T) {
 		script: `await page.locator("#f").click(); await page.locator("#f").press("F2")`, hits: "pay key",
 	}, {
 		name: "a frameset, and a frame with no scripts", page: `<frameset cols="50%,50%"><frame src="/sandboxed.html"><frame src="$OTHER/inner.html"></frameset>`,
-		script: `await tab.click(await n("Pay")); await tab.click(await n("Plain")); await n("text ok")`, hits: "pay plain",
+		script: `await tab.click(await n("Pay")); await tab.setValue(await n("Tick"), 1); await tab.typeText(await n("Word"), "x"); await tab.scroll(await n("Word"), "up");
+			await tab.getAXState({disableDiffing: true}); await tab.click(await n("Plain")); await n("text ok")`,
+		want: []string{"Tick, Value: 1", "Word, Value: x"}, hits: "pay plain",
 	}, {
 		name: "workers run",
 		script: `say(await page.evaluate(async () => {

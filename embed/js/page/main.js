@@ -79,9 +79,16 @@
   let downloads = 0;
   Reflect.get(window, "navigation")?.addEventListener("navigate", (/** @type {any} */ event) => event.downloadRequest !== null && downloads++);
 
+  /** In a sandbox without scripts no listener or timer ever runs. */
+  function callsBack() {
+    const target = new EventTarget();
+    target.addEventListener("probe", (event) => event.preventDefault());
+    return !target.dispatchEvent(new Event("probe", { cancelable: true }));
+  }
+
   /** @param {number} ms */
   async function quiet(ms) {
-    const report = { busy: await stillBusy(ms), downloads };
+    const report = { busy: callsBack() ? await stillBusy(ms) : "", downloads };
     downloads = 0;
     return report;
   }
