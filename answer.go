@@ -110,6 +110,7 @@ func askAtTerminal(a approval) (scope, error) {
 		return "", err
 	}
 	defer tty.Close()
+	discardTypeAhead(tty)
 	for lines := bufio.NewScanner(tty); ; {
 		if fmt.Fprint(tty, a.prompt()); !lines.Scan() {
 			return "", errors.New("no answer was given; the request stays open")
@@ -133,7 +134,7 @@ func (c *client) answer(a approval, chosen scope) error {
 	defer os.Remove(proof)
 	looked, err := c.control(opLook, "")
 	if err == nil && !slices.Contains(looked.Text, a.ID) {
-		return usageErrorf("%w", errNotPending(a.ID))
+		return usageErrorf("request %s was settled before this answer could count; to see how: cuad log", a.ID)
 	}
 	return err
 }
@@ -231,13 +232,18 @@ func (cmd *revokeCmd) Run(c *client) error {
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
-	// Sessions first: they can be reached even where the file cannot be written.
-	answer, err := c.control(opRevoke, entry.value)
-	if err != nil && !errors.Is(err, errNoDaemon) {
-		return err
+	if g, _ := loadGrants(); entry.key == keyApps && entry.check() != nil && g.covering(wish{permission: permission{kindApp, entry.value}}, false) == "" {
+		entry = grant{keyOrigins, respell(entry.value)} // a site's bare name
 	}
-	changed, err := c.changeGrants(func(g *grants) { g.set(entry, false) }, "revoke "+entry.value)
-	if err != nil {
+	// The file first, or a session could take the grant up again from it. The
+	// sessions are told even where the file cannot be written.
+	changed, unchanged := c.changeGrants(func(g *grants) { g.set(entry, false) }, "revoke "+entry.value)
+	answer, err := c.control(opRevoke, entry.value)
+	if errors.Is(err, errNoDaemon) {
+		err = nil
+	}
+	if err = cmp.Or(unchanged, err); err != nil {
+		notify(answer.Text...)
 		return err
 	}
 	lines := []string{entry.value + " has no lasting grant of its own; see: cuad allow"}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // The model can approve nothing. Each request of every runtime is decided here,
@@ -209,7 +210,7 @@ func (s *session) grant(j *job, w wish, lasts scope) {
 	}
 }
 
-// revoke takes back what sessions were granted on the subject.
+// revoke takes back what sessions and their running jobs were granted on the subject.
 func (d *daemon) revoke(subject string) (notes []string) {
 	g, err := parseGrant(subject)
 	if err != nil {
@@ -217,20 +218,41 @@ func (d *daemon) revoke(subject string) (notes []string) {
 	}
 	var only grants
 	only.set(g, true)
+	meant := func(p permission) bool {
+		return p.String() == g.value || p.Subject != "" && p.Subject == respell(g.value) ||
+			only.covering(wish{permission: p}, false) != "" || only.covering(wish{permission: permission{kindSite, p.Subject}}, false) != ""
+	}
+	defer d.forgetSites()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, s := range d.sessions {
 		before := len(s.granted)
-		s.granted = slices.DeleteFunc(s.granted, func(p permission) bool {
-			return p.Subject == respell(g.value) || only.covering(wish{permission: p}, false) != ""
-		})
+		s.granted = slices.DeleteFunc(s.granted, meant)
 		s.revision++
+		if j := s.running; j != nil {
+			j.once = slices.DeleteFunc(j.once, meant)
+		}
 		if len(s.granted) < before {
 			notes = append(notes, fmt.Sprintf("session %s: revoked %s", s.name, subject))
+			d.audit.record(auditEntry{Event: "grants", Session: s.name, Runtime: s.kind, Detail: "revoke " + brief(subject, 200)})
 		}
 		if s.kind != runtimeBuiltin && g.key != keyApps {
 			notes = append(notes, fmt.Sprintf("session %s: the %s runtime remembers a site until the session ends; run: cuad stop --session %s", s.name, s.kind, shellQuote(s.name)))
 		}
 	}
 	return notes
+}
+
+// forgetSites has running jobs of the built-in runtime ask again. Later jobs
+// learn of a change when they start.
+func (d *daemon) forgetSites() {
+	var told sync.WaitGroup
+	d.locked(func() {
+		for _, s := range d.sessions {
+			if rt := s.runtime; s.kind == runtimeBuiltin && s.running != nil {
+				told.Go(func() { _ = rt.tool(context.Background(), forgetTool, struct{}{}) }) // a dead runtime remembers nothing
+			}
+		}
+	})
+	told.Wait()
 }

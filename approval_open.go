@@ -22,6 +22,8 @@ type approval struct {
 	Opened  time.Time `json:"opened"`
 	Hints   []string  `json:"hints,omitempty"`
 	wish
+
+	Released bool `json:"released,omitempty"` // so no grant can settle it
 }
 
 // A surface is where a person is asked.
@@ -48,6 +50,7 @@ type openApproval struct {
 // askPerson blocks until the first answer, with the job's clock stopped.
 func (d *daemon) askPerson(j *job, w wish, standing verdict) verdict {
 	a := &openApproval{job: j, approval: approval{ID: newID(), Job: j.ID, Session: j.session.name, Opened: time.Now(), wish: w}}
+	a.Released = standing.by == byRelease
 	a.ctx, a.close = context.WithCancel(context.Background())
 	if grants, err := loadGrants(); err == nil {
 		a.Hints = grants.nearMisses(w)
@@ -70,7 +73,7 @@ func (d *daemon) askPerson(j *job, w wish, standing verdict) verdict {
 		})
 	}
 	v := a.verdict
-	if !v.accept && standing.by == byRelease {
+	if !v.accept && a.Released {
 		v.why += "; it was asked because of a release"
 	}
 	if !v.accept {
@@ -103,11 +106,11 @@ func (d *daemon) offer(a *openApproval) {
 	a.dialog, a.surface = true, surfaceDialog
 	go func() {
 		chosen, answered := showDialog(a.ctx, program, a.approval)
+		if answered {
+			d.consider(a, chosen, "in the dialog")
+		}
 		d.locked(func() {
-			switch {
-			case answered:
-				d.answer(a, chosen, "in the dialog")
-			case a.surface == surfaceDialog: // it was closed, or there is no display after all
+			if a.surface == surfaceDialog { // it was closed, or there is no display after all
 				a.surface = surfaceNone
 				j.changed.fire()
 			}
@@ -125,6 +128,18 @@ func (d *daemon) settle(a *openApproval, v verdict) {
 	d.pending = slices.DeleteFunc(d.pending, func(other *openApproval) bool { return other == a })
 	d.settled.fire()
 	a.job.changed.fire()
+}
+
+// consider is answer, unless the rules have come to refuse a while it was open:
+// the guard may have met its app, or the grants may have become unreadable.
+func (d *daemon) consider(a *openApproval, chosen scope, where string) {
+	v, settled := a.job.session.rule(a.job, a.wish)
+	d.locked(func() {
+		if settled && !v.accept {
+			d.settle(a, v)
+		}
+		d.answer(a, chosen, where)
+	})
 }
 
 // answer takes a person's choice. Anything but an offered scope is a no.
@@ -145,8 +160,10 @@ func (d *daemon) look() (accepted []string) {
 	var open []*openApproval
 	d.locked(func() { open = slices.Clone(d.pending) })
 	for _, a := range open {
-		if chosen, err := os.ReadFile(filepath.Join(d.state.answers(), a.ID)); err == nil {
-			d.locked(func() { d.answer(a, scope(chosen), "by answer") })
+		proof := filepath.Join(d.state.answers(), a.ID)
+		if chosen, err := os.ReadFile(proof); err == nil {
+			os.Remove(proof) // a send that asked may end with its job, before it can
+			d.consider(a, scope(chosen), "by answer")
 		} else if v, settled := a.job.session.rule(a.job, a.wish); settled {
 			d.locked(func() { d.settle(a, v) })
 		}
@@ -191,15 +208,16 @@ func (a approval) commands() []string {
 	for _, s := range a.Scopes {
 		lines = append(lines, "  "+pasteable("answer", "accept", a.ID, "--scope", string(s)))
 	}
-	if what := a.lasting(); what != "" && slices.Contains(a.Scopes, scopeAlways) {
+	if what := a.lasting(); what != "" && slices.Contains(a.Scopes, scopeAlways) && !a.Released {
 		lines[len(lines)-1] = "  " + pasteable("allow", what)
 	}
 	return append(lines, "  "+pasteable("answer", "decline", a.ID))
 }
 
-// question is what a person reads, on any surface.
+// question is what a person reads, on any surface. The agent chose the session's
+// name, so that must not pass for cuad's own words.
 func (a approval) question() string {
-	return joinLines(fmt.Sprintf("An agent (session %s) wants to %s.", a.Session, a.describe()), a.Warning)
+	return joinLines(fmt.Sprintf("An agent (session %s) wants to %s.", shellQuote(brief(a.Session, 60)), a.describe()), a.Warning)
 }
 
 // A choice is one of the answers that a person is offered.

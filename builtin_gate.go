@@ -47,6 +47,16 @@ func (g *gate) open(daemon *mcp.ServerSession, job *budget, grants string) {
 	g.changed.fire()
 }
 
+const forgetTool = "sites_revoked"
+
+// forget is how a revocation reaches a job that is under way.
+func (g *gate) forget(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.sites = map[string]bool{}
+	return textResult("forgotten"), nil
+}
+
 // shut ends the job, once all that was asked in it is answered.
 func (g *gate) shut(ctx context.Context) {
 	g.mu.Lock()
@@ -102,6 +112,9 @@ func (g *gate) granted(ctx context.Context, site string) bool { return g.site(ct
 func (g *gate) allow(ctx context.Context, site string) error { return g.site(ctx, site, false) }
 
 func (g *gate) site(ctx context.Context, site string, quiet bool) error {
+	g.mu.Lock()
+	sites := g.sites // a yes that a revocation overtakes goes into the map that was dropped
+	g.mu.Unlock()
 	switch {
 	case g.knows(site):
 		return nil
@@ -112,7 +125,7 @@ func (g *gate) site(ctx context.Context, site string, quiet bool) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.sites[site] = true
+	sites[site] = true
 	return nil
 }
 

@@ -101,11 +101,7 @@ func respell(entry string) string {
 		}
 		entry = scheme + entry
 	}
-	origin := originOf(strings.NewReplacer("*://", "https://", "*.", "", ":*", "").Replace(entry))
-	if strings.Contains(origin, "*") {
-		return ""
-	}
-	return origin
+	return originOf(strings.NewReplacer("*://", "https://", "*.", "", ":*", "").Replace(entry))
 }
 
 // faults names each entry that grants nothing, and its right spelling.
@@ -140,7 +136,7 @@ func (g *grants) nearMisses(w wish) []string {
 		meant := respell(entry)
 		meantHost, _ := hostAndPort(meant)
 		wild := strings.Contains(entry, "*") && strings.HasSuffix(host, meantHost)
-		if w.Kind == kindSite && meant != entry && (wild || meantHost == host) {
+		if w.Kind == kindSite && host != "" && meant != entry && (wild || meantHost == host) {
 			misses = append(misses, g.misspelt(entry, w.Subject))
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/netip"
@@ -31,13 +32,17 @@ func originOf(address string) string {
 		return ""
 	}
 	host, err := idna.Punycode.ToASCII(strings.ToLower(u.Hostname()))
-	if err != nil || host == "" {
+	if err != nil || host == "" || strings.Contains(host, "*") {
 		return ""
 	}
 	if strings.Contains(host, ":") {
 		host = "[" + host + "]"
 	}
-	if port := u.Port(); port != "" && port != defaultPorts[u.Scheme] {
+	number, err := strconv.ParseUint(cmp.Or(u.Port(), defaultPorts[u.Scheme]), 10, 16)
+	if err != nil {
+		return ""
+	}
+	if port := strconv.FormatUint(number, 10); port != defaultPorts[u.Scheme] {
 		host += ":" + port
 	}
 	return u.Scheme + "://" + host

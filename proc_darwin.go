@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +23,11 @@ func socketPeer(fd int) (pid, uid int, err error) {
 	}
 	pid, err = unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
 	return pid, int(cred.Uid), err
+}
+
+// discardTypeAhead keeps what was typed before a question from answering it.
+func discardTypeAhead(tty *os.File) {
+	_ = unix.IoctlSetPointerInt(int(tty.Fd()), unix.TIOCFLUSH, unix.TCIFLUSH) // it fails only where there is no terminal
 }
 
 func bootID() string {
@@ -47,6 +54,9 @@ func processTable() func(pid int) (process, error) {
 			if count := int(binary.NativeEndian.Uint32(raw)); len(words) > 0 {
 				p.path, p.args = words[0], words[1:min(len(words), 1+count)]
 			}
+		}
+		if filepath.IsAbs(p.path) {
+			p.path = realPath(p.path) // it is as exec got it, which may be a link into an app
 		}
 		return p, nil
 	}

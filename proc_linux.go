@@ -25,6 +25,11 @@ func socketPeer(fd int) (pid, uid int, err error) {
 	return int(cred.Pid), int(cred.Uid), nil
 }
 
+// discardTypeAhead keeps what was typed before a question from answering it.
+func discardTypeAhead(tty *os.File) {
+	_ = unix.IoctlSetInt(int(tty.Fd()), unix.TCFLSH, unix.TCIFLUSH) // it fails only where there is no terminal
+}
+
 func bootID() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return strings.TrimSpace(string(id))

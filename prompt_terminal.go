@@ -1,8 +1,9 @@
 package main
 
 import (
-	"bufio"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -16,15 +17,16 @@ import (
 // A terminal shows a person what a call waits for, and asks them when the
 // daemon says that it may.
 type terminal struct {
-	c     *client
-	shown bool // standard error is a terminal
-	timer *time.Timer
+	c       *client
+	shown   bool // standard error is a terminal
+	timer   *time.Timer
+	reading sync.Once
 
 	mu       sync.Mutex
 	progress string
 	due      bool // the call has taken long enough to show progress
 	asking   *approval
-	reading  bool
+	answered *approval // here, so its line has been ended
 }
 
 const progressDelay = time.Second
@@ -45,11 +47,10 @@ func (t *terminal) show(news reply, _ *link) {
 		if t.progress = news.Progress; news.Ask == nil || t.asking == nil || news.Ask.ID != t.asking.ID {
 			t.asking = news.Ask
 		}
-		if t.asking != nil && !t.reading {
-			t.reading = true
-			go t.readAnswers()
-		}
 	})
+	if news.Ask != nil {
+		t.reading.Do(func() { go t.readAnswers() })
+	}
 }
 
 // update redraws after a change.
@@ -61,8 +62,12 @@ func (t *terminal) update(change func()) {
 	if t.due && asked == nil {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
+	if asked != nil && asked != t.asking && asked != t.answered {
+		fmt.Fprintln(os.Stderr)
+	}
 	switch {
 	case t.asking != nil && t.asking != asked:
+		discardTypeAhead(os.Stderr)
 		fmt.Fprint(os.Stderr, t.asking.prompt())
 	case t.asking == nil && t.due && t.progress != "":
 		fmt.Fprint(os.Stderr, "cuad: "+brief(t.progress, 70))
@@ -76,14 +81,23 @@ func (t *terminal) readAnswers() {
 		return
 	}
 	defer tty.Close()
-	for lines := bufio.NewScanner(tty); lines.Scan(); {
+	// A terminal gives a line at each read, so nothing is kept for a later question.
+	for line := make([]byte, 4096); ; {
+		n, err := tty.Read(line)
+		if err != nil && (!errors.Is(err, io.EOF) || !inForeground()) { // Ctrl-D declines, like an empty line
+			return
+		}
 		t.mu.Lock()
 		a := t.asking
+		if t.answered = nil; err == nil {
+			t.answered = a
+		}
 		t.mu.Unlock()
 		if a == nil {
 			continue
 		}
-		if chosen, ok := a.typed(lines.Text()); !ok {
+		if chosen, ok := a.typed(string(line[:n])); !ok {
+			t.update(func() { t.answered = nil })
 			fmt.Fprint(os.Stderr, a.prompt())
 		} else if err := t.c.answer(*a, chosen); err != nil {
 			notify(err.Error())
