@@ -69,6 +69,7 @@ func (*builtinCmd) Run() error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "cuad-builtin", Version: thisBuild().Version}, nil)
 	addTool(server, "js", b.js)
 	addTool(server, "js_interrupt", b.interrupt)
+	addTool(server, forgetTool, b.gate.forget)
 	addTool(server, "js_reset", b.reset)
 	addTool(server, "turn_ended", b.turnEnded)
 	addTool(server, "js_add_node_module_dir", b.addModules)
