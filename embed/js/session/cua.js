@@ -136,7 +136,7 @@ class App extends Surface {
   }
   /** @param {string} text */
   async typeCharacters(text) {
-    await this.typeText(text);
+    await this._call("typeText", { text: required(text), keys: true });
     return { charactersSent: [...text].length };
   }
 }

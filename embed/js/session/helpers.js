@@ -4,6 +4,8 @@ function __cuadHelpers() {
   const session = globalThis;
   if (session.__cuadShot) return;
 
+  session.CUATAB ??= undefined; // so that a strict script may assign it
+
   const QA = async () => (session.__cuadChrome ??= await session.cua.getApp("com.google.Chrome"));
 
   async function target() {

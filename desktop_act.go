@@ -1,0 +1,438 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/godbus/dbus/v5"
+)
+
+// Actions go through accessibility where they can, which moves neither the focus
+// nor the pointer, and reaches no other app.
+
+func (a *app) click(c *call, action clickAction) error {
+	button, held, err := action.parse()
+	if err != nil {
+		return err
+	}
+	if action.Index != nil && button == "left" && action.Count == 1 && held == nil && action.Hold == 0 {
+		w, err := a.widgetAt(c, action.Index)
+		if err != nil {
+			return err
+		}
+		if done, err := a.activate(c, w); done || err != nil {
+			return err
+		}
+	}
+	at, _, err := a.locate(c, action.aim)
+	if err != nil {
+		return err
+	}
+	number := map[string]byte{"left": 1, "middle": 2, "right": 3}[button]
+	return a.withPointer(c, at, held, func(in *synthetic) error {
+		for range action.Count {
+			if err := in.button(number, at, at, duration(action.Hold)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// activate does what a click would, if the widget offers that.
+func (a *app) activate(c *call, w *widget) (done bool, err error) {
+	i := slices.IndexFunc(w.actions, func(name string) bool { return slices.Contains(clickActions, strings.ToLower(name)) })
+	isItem := slices.Contains([]string{"list item", "table cell", "tree item", "page tab"}, w.role)
+	if isItem && w.parent.offers("Selection") {
+		place, _ := invoke[int32](c, w.accessible, "Accessible.GetIndexInParent")()
+		if w.role != "page tab" {
+			_, _ = invoke[bool](c, w.parent.accessible, "Selection.ClearSelection")() // as a click does; the state below decides
+		}
+		_, _ = invoke[bool](c, w.parent.accessible, "Selection.SelectChild", place)()
+		states, err := w.readStates(c)()
+		if i < 0 || err != nil {
+			return states.has(isSelected), err
+		}
+	}
+	if i < 0 || w.takesText() || isItem && strings.HasPrefix(a.toolkit, "qt") && w.role != "page tab" { // Qt's "Toggle" would unselect it
+		return false, nil
+	}
+	if err = a.perform(c, w, i); errors.Is(err, errUnsafeAction) {
+		return false, nil
+	}
+	return true, err
+}
+
+var errUnsafeAction = errors.New("this app could freeze on an accessibility action; use click or pressKey")
+
+// perform does an action without waiting for its end, which for one that opens a
+// dialog comes only with the dialog's.
+//
+// Until then GTK 3 deadlocks if anything arrives on the action's connection, even
+// its closing. So the action gets a connection of its own, and takes cuad's end of
+// it along as a spare argument: the app itself holds that open until it is done.
+func (a *app) perform(c *call, w *widget, action int) error {
+	var reply promise[bool]
+	if conn, socket := w.dialDirect(c); conn != nil {
+		defer conn.Close()
+		end, err := socket.File()
+		if err != nil {
+			return err
+		}
+		defer end.Close()
+		raw, _ := end.SyscallConn() // not Fd, which would make the socket block
+		_ = raw.Control(func(fd uintptr) {
+			reply = invoke[bool](c, accessible{w.ref, conn}, "Action.DoAction", int32(action), dbus.UnixFD(fd))
+		})
+	} else if strings.HasPrefix(a.toolkit, "gtk 3") {
+		return errUnsafeAction
+	} else {
+		// Calls are served in order, so an answer to a second shows that the first was taken.
+		ctx, cancel := context.WithCancel(c)
+		reply = invoke[bool](ctx, w.accessible, "Action.DoAction", int32(action))
+		_, err := w.readStates(c)()
+		if cancel(); errors.Is(err, errNoAnswer) {
+			return ifSilent(err)
+		}
+	}
+	done, err := reply()
+	if refused, ok := errors.AsType[dbus.Error](err); err == nil && !done || ok && !strings.HasSuffix(refused.Name, "NoReply") {
+		return fmt.Errorf("the app refused the action %q", w.actions[action])
+	}
+	return cmp.Or(context.Cause(c), ifSilent(err)) // any other error is the app quitting on it
+}
+
+func ifSilent(err error) error {
+	if errors.Is(err, errNoAnswer) {
+		return fmt.Errorf("%w, and may yet act", err)
+	}
+	return nil
+}
+
+func (a *app) secondaryAction(c *call, action textAction) error {
+	w, err := a.widgetAt(c, action.Index)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(w.actions, func(name string) bool { return strings.EqualFold(name, action.Text) })
+	if i < 0 {
+		return fmt.Errorf("element %d does not support secondary action %q", *action.Index, action.Text)
+	}
+	return a.perform(c, w, i)
+}
+
+func (a *app) drag(c *call, action dragAction) error {
+	from, _, err := a.locate(c, action.From)
+	if err != nil {
+		return err
+	}
+	to, _, err := a.locate(c, action.To)
+	if err != nil {
+		return err
+	}
+	return a.withPointer(c, from, nil, func(in *synthetic) error { return in.button(1, from, to, 0) })
+}
+
+func (a *app) scroll(c *call, action scrollAction) error {
+	at, area, err := a.locate(c, action.aim)
+	if err != nil {
+		return err
+	}
+	by, err := action.distance(area.Width, area.Height)
+	if err != nil {
+		return err
+	}
+	// X11 scrolls by notches. GTK's is the view's size to the power of 2/3, Qt's three lines.
+	button, pixels, side := byte(5), by[1], area.Height
+	if by[0] != 0 {
+		button, pixels, side = 7, by[0], area.Width
+	}
+	if pixels < 0 {
+		button--
+	}
+	notches := min(1000, max(1, int(math.Round(math.Abs(pixels)/math.Pow(max(side, 100), 2.0/3)))))
+	return a.withPointer(c, at, nil, func(in *synthetic) (err error) {
+		for i := 0; i < notches && err == nil; i++ {
+			err = in.button(button, at, at, 0)
+		}
+		return err
+	})
+}
+
+// locate returns where on the screen an aim is, and the size of what it names.
+func (a *app) locate(c *call, target aim) (point, size, error) {
+	if target.Point != nil {
+		win, err := a.viewed()
+		at := point{target.Point[0] / a.scale, target.Point[1] / a.scale}
+		if err == nil && (min(at[0], at[1]) < 0 || at[0] >= float64(win.Width) || at[1] >= float64(win.Height)) {
+			err = fmt.Errorf("that point is outside the app's window of %d×%d", win.Width, win.Height)
+		}
+		return point{at[0] + float64(win.X), at[1] + float64(win.Y)}, size{float64(win.Width), float64(win.Height)}, err
+	}
+	w, err := a.widgetAt(c, target.Index)
+	if err != nil {
+		return point{}, size{}, err
+	}
+	win, err := a.front()
+	if err != nil {
+		return point{}, size{}, err
+	}
+	top := w.toplevel()
+	windows := a.ownWindows()
+	if i := slices.IndexFunc(windows, func(other window) bool { return other.Title == top.name }); i >= 0 {
+		win = windows[i]
+	}
+	space, origin := onScreen, point{}
+	if strings.HasPrefix(a.toolkit, "gtk 4") { // which does not know where its windows are
+		space, origin = inWindow, a.x.contentOrigin(win)
+	}
+	frame := invoke[extents](c, top.accessible, "Component.GetExtents", space)
+	box, err := invoke[extents](c, w.accessible, "Component.GetExtents", space)()
+	whole, _ := frame()
+	if err != nil || box.Width <= 0 || box.Height <= 0 {
+		return point{}, size{}, cmp.Or(err, fmt.Errorf("element %d has no place on the screen; use a point of a screenshot", *target.Index))
+	}
+	// A scaled toolkit counts in its own pixels.
+	scale := 1.0
+	if whole.Width > 0 && win.Title == top.name {
+		scale = max(1, math.Round(float64(win.Width)/float64(whole.Width)))
+	}
+	area := size{float64(box.Width) * scale, float64(box.Height) * scale}
+	return point{origin[0] + float64(box.X)*scale + area.Width/2, origin[1] + float64(box.Y)*scale + area.Height/2}, area, nil
+}
+
+// length counts text as the toolkit counts offsets.
+func (a *app) length(text string) int32 {
+	if strings.HasPrefix(a.toolkit, "qt") {
+		return int32(len(utf16.Encode([]rune(text))))
+	}
+	return int32(utf8.RuneCountInString(text))
+}
+
+func (w *widget) text(c *call) (string, error) {
+	length, err := property[int32](c, w.accessible, "Text", "CharacterCount")()
+	if err != nil || length == 0 {
+		return "", err
+	}
+	return invoke[string](c, w.accessible, "Text.GetText", int32(0), length)()
+}
+
+// checkHolds reads a value back. Of a password only the length can be read.
+func (a *app) checkHolds(c *call, w *widget, wanted string) error {
+	held, err := w.text(c)
+	switch {
+	case err != nil || held == wanted:
+		return err
+	case !w.isSecret():
+		return fmt.Errorf("the text was entered, but the field now holds %s", jsonString(held, 200))
+	case held != "" && utf8.RuneCountInString(held) != utf8.RuneCountInString(wanted):
+		return errors.New("the text was entered, but the field now holds something else")
+	}
+	return nil
+}
+
+func (a *app) setValue(c *call, action textAction) error {
+	w, err := a.widgetAt(c, action.Index)
+	if err != nil {
+		return err
+	}
+	switch {
+	case w.isCheckable():
+		checked, err := action.asChecked()
+		if err != nil || checked == w.states.has(isChecked) {
+			return err
+		}
+		if err := a.click(c, clickAction{aim: action.aim}); err != nil {
+			return err
+		}
+		a.acted = time.Now()
+		if _, _, err := a.settle(c); err != nil {
+			return err
+		} else if now := a.widgets[*action.Index]; now != nil && now.states.has(isChecked) != checked {
+			return fmt.Errorf("element %d was clicked, but did not change", *action.Index)
+		}
+		return nil
+	case w.offers("Value") && w.role != "progress bar":
+		return a.setNumber(c, w, action.Text)
+	case !w.takesText():
+		return fmt.Errorf("Accessibility element %d has no settable value; for a list or a menu, click it and then the item", *action.Index) //nolint:staticcheck // the vendor's wording
+	}
+	if _, err := invoke[bool](c, w.accessible, "EditableText.SetTextContents", action.Text)(); err != nil {
+		return err
+	}
+	return a.checkHolds(c, w, action.Text)
+}
+
+func (a *app) setNumber(c *call, w *widget, text string) error {
+	wanted, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return fmt.Errorf("that element takes a number, not %q", text)
+	}
+	if _, err := callBus[any](c, w.conn.Object(w.Owner, w.Path), "org.freedesktop.DBus.Properties.Set", atspi+"Value", "CurrentValue", dbus.MakeVariant(wanted))(); err != nil {
+		return err
+	}
+	held, err := property[float64](c, w.accessible, "Value", "CurrentValue")()
+	if err == nil && math.Abs(held-wanted) > 1e-6*max(1, math.Abs(wanted)) {
+		return fmt.Errorf("the value was set, but the app made it %v", held)
+	}
+	return err
+}
+
+func (a *app) selectText(c *call, action textAction) error {
+	w, err := a.widgetAt(c, action.Index)
+	if err = cmp.Or(err, action.checkSelection()); err != nil {
+		return err
+	}
+	if !w.offers("Text") {
+		return fmt.Errorf("element %d has no text to select", *action.Index)
+	}
+	text, err := w.text(c)
+	wanted := action.Prefix + action.Text + action.Suffix
+	if n := strings.Count(text, wanted); err != nil || n != 1 {
+		return cmp.Or(err, fmt.Errorf("element %d has %q %d times; it must be once, so give a prefix or a suffix", *action.Index, action.Text, n))
+	}
+	start := a.length(text[:strings.Index(text, wanted)] + action.Prefix)
+	end := start + a.length(action.Text)
+	caret := map[string]int32{"cursor_before": start}[action.SelectionType]
+	if action.SelectionType != "cursor_before" {
+		caret = end
+	}
+	done, err := invoke[bool](c, w.accessible, "Text.SetCaretOffset", caret)()
+	if err == nil && cmp.Or(action.SelectionType, "text") == "text" {
+		_, err = invoke[bool](c, w.accessible, "Text.AddSelection", start, end)()
+		from, to := w.selection(c)
+		done = from == start && to == end
+	}
+	if err == nil && !done {
+		return fmt.Errorf("element %d did not take the selection", *action.Index)
+	}
+	return err
+}
+
+// selection is the caret if nothing is selected.
+func (w *widget) selection(c *call) (start, end int32) {
+	ctx, cancel := context.WithTimeout(c, busLimit)
+	defer cancel()
+	if w.conn.Object(w.Owner, w.Path).CallWithContext(ctx, atspi+"Text.GetSelection", 0, int32(0)).Store(&start, &end) != nil || start == end {
+		start, _ = property[int32](c, w.accessible, "Text", "CaretOffset")()
+		return start, start
+	}
+	return min(start, end), max(start, end)
+}
+
+// field returns the widget that text is for, or nil if the app does not say.
+func (a *app) field(c *call, target aim) (*widget, error) {
+	if target.Index != nil {
+		return a.widgetAt(c, target.Index)
+	}
+	_, now, err := a.settle(c)
+	if err == nil && now.focus < 0 && len(a.ownWindows()) > 0 { // a window in the background has no focus to tell of
+		if err = a.raise(c); err == nil {
+			a.acted = time.Now()
+			_, now, err = a.settle(c)
+		}
+	}
+	return a.widgets[now.focus], err
+}
+
+func (a *app) typeText(c *call, action textAction) error {
+	w, err := a.field(c, action.aim)
+	switch {
+	case err != nil || action.Text == "":
+		return err
+	case w != nil && w.takesText() && !action.Keys && (w.states.has(isMultiLine) || !strings.ContainsAny(action.Text, "\n\t")):
+		return a.insert(c, w, action.Text)
+	case action.Index != nil && !w.states.has(isEditable):
+		return fmt.Errorf("element %d takes no text", *action.Index)
+	}
+	var chords [][]key
+	for _, r := range strings.ReplaceAll(action.Text, "\r\n", "\n") {
+		chords = append(chords, []key{keyOfRune(r)})
+	}
+	return a.press(c, action, chords...)
+}
+
+// paste leaves the desktop's clipboard alone.
+func (a *app) paste(c *call, action textAction) error {
+	if action.Format == "html" {
+		return errors.New("Linux apps take pasted text only as text") //nolint:staticcheck // a name
+	}
+	return a.typeText(c, action)
+}
+
+// insert puts text in place of the selection, and reads it back.
+func (a *app) insert(c *call, w *widget, text string) error {
+	start, end := w.selection(c)
+	if start != end {
+		if _, err := invoke[bool](c, w.accessible, "EditableText.DeleteText", start, end)(); err != nil {
+			return err
+		}
+	}
+	length := int32(len(text)) // GTK counts bytes here, and only here
+	if strings.HasPrefix(a.toolkit, "qt") {
+		length = a.length(text)
+	}
+	if _, err := invoke[bool](c, w.accessible, "EditableText.InsertText", start, text, length)(); err != nil {
+		return err
+	}
+	end = start + a.length(text)
+	if _, err := invoke[bool](c, w.accessible, "Text.SetCaretOffset", end)(); err != nil || w.isSecret() {
+		return err
+	}
+	held, err := invoke[string](c, w.accessible, "Text.GetText", start, end)()
+	if err == nil && held != text {
+		return fmt.Errorf("the text was entered, but in its place the field holds %s", jsonString(held, 200))
+	}
+	return err
+}
+
+func (a *app) pressKey(c *call, action textAction) error {
+	keys, err := parseChord(action.Text)
+	if err != nil {
+		return err
+	}
+	return a.press(c, action, keys)
+}
+
+// press sends real keys, to the indexed widget if there is one.
+func (a *app) press(c *call, action textAction, chords ...[]key) error {
+	if a.x == nil || len(a.ownWindows()) == 0 {
+		return errNoX11
+	}
+	if _, _, err := a.settle(c); err != nil { // a dialog may be on its way
+		return err
+	}
+	if err := a.raise(c); err != nil {
+		return err
+	}
+	if action.Index != nil {
+		w, err := a.widgetAt(c, action.Index)
+		if err != nil {
+			return err
+		}
+		if !w.states.has(isFocused) {
+			if took, err := invoke[bool](c, w.accessible, "Component.GrabFocus")(); err != nil || !took {
+				return cmp.Or(err, fmt.Errorf("element %d does not take the focus", *action.Index))
+			}
+		}
+	}
+	return a.withInput(c, func(in *synthetic) error {
+		for i, chord := range chords {
+			if err := in.chord(chord, duration(action.Hold)); err != nil && i > 0 {
+				return fmt.Errorf("after %d of %d characters: %w", i, len(chords), err)
+			} else if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
