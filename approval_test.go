@@ -1,0 +1,134 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+func init() { testPrograms["rawrequest"] = rawRequest }
+
+// rawrequest JSON... hands each line to the daemon as it is, and prints the final replies.
+func rawRequest() {
+	for _, line := range os.Args[1:] {
+		l := orPanic(newClient(addressee{}).dial(time.Now().Add(controlTimeout)))
+		fmt.Fprintln(l, line)
+		var answer reply
+		for !answer.Final && l.read(&answer) == nil {
+		}
+		fmt.Printf("%s", jsonLine(answer))
+		l.Close()
+	}
+}
+
+func TestOnlyTheExactOriginMatchesAGrant(t *testing.T) {
+	spelling := rapid.Custom(func(t *rapid.T) [5]string {
+		var parts [5]string
+		for i, choices := range [][]string{
+			{"http://", "https://", "HTTP://", "ws://", "*://", "//", ""},
+			{"", "www.", "*.", "x", "user@", "a.test@", "a.test.", " "},
+			{"a.test", "b.test", "A.test", "a.test.", "a.tes", "а.test", "localhost", "127.0.0.1", "127.1", "[::1]", "*"},
+			{"", ":80", ":443", ":3000", ":300", ":30000", ":03000", ":", ":*"},
+			{"", "/", "/x", "/*", "?", "#", `\`, ".b.test", "@b.test", " "},
+		} {
+			parts[i] = rapid.SampledFrom(choices).Draw(t, "part")
+		}
+		return parts
+	})
+	// The plain spellings among those, by a rule that shares no code with originOf.
+	exact := func(p [5]string) bool {
+		return slices.Contains([]string{"http://", "https://"}, p[0]) && p[1] == "" && p[4] == "" &&
+			slices.Contains([]string{"a.test", "b.test", "localhost", "127.0.0.1", "[::1]"}, p[2]) &&
+			slices.Contains([]string{"", ":3000", ":300", ":30000"}, p[3])
+	}
+	// Pairs that differ in one part at most, since near misses are what could match.
+	pairs := rapid.Custom(func(t *rapid.T) [2][5]string {
+		written := spelling.Draw(t, "entry")
+		asked, i := written, rapid.IntRange(0, 4).Draw(t, "which part differs")
+		asked[i] = spelling.Draw(t, "other")[i]
+		return [2][5]string{written, asked}
+	})
+	for seed := range 5000 {
+		pair := pairs.Example(seed)
+		written, asked := pair[0], pair[1]
+		entry, origin := strings.Join(written[:], ""), strings.Join(asked[:], "")
+		g := grants{Origins: []string{entry}}
+		granted := func(kind permissionKind) bool {
+			return g.covering(wish{permission: permission{kind, origin}}, true) != ""
+		}
+		switch site := granted(kindSite); {
+		case site && origin != entry, !site && origin == entry && exact(written):
+			t.Fatalf("the entry %q grants %q: %v", entry, origin, site)
+		case site && (strings.ContainsAny(entry, "*@?# \\AH") || strings.Count(entry, "/") != 2 || strings.Contains(entry, ":0")):
+			t.Fatalf("%q is no origin, yet it grants", entry)
+		case origin == entry && site == (len(g.faults()) > 0):
+			t.Fatalf("%q grants: %v, with the faults %q", entry, site, g.faults())
+		case slices.ContainsFunc([]permissionKind{kindUpload, kindDownload, kindCDP, kindApp}, granted):
+			t.Fatalf("%q grants more than a site", entry)
+		}
+	}
+}
+
+// The stand-ins record their arguments and choose the last label. The real
+// zenity is in approval_dialog.txtar.
+func TestDialogsGetForeignTextAsText(t *testing.T) {
+	const name = `" & (beep) & "<b>bold</b>\n`
+	a := approval{Session: "default", wish: wish{permission: permission{kindApp, "org.example.Pad"}, Warning: name, Scopes: scopes{scopeOnce, scopeSession}}}
+	question := "An agent (session default) wants to use the app org.example.Pad."
+	for program, want := range map[string][]string{
+		"osascript": {"-e", chooseScript, question + "\n" + name, "Decline", "Allow once", "Allow for this session"},
+		"kdialog": {
+			"--title", dialogTitle, "--menu", "<qt>" + question + "<br>&#34; &amp; (beep) &amp; &#34;&lt;b&gt;bold&lt;/b&gt;&#92;n</qt>",
+			"Decline", "Decline", "Allow once", "Allow once", "Allow for this session", "Allow for this session",
+		},
+	} {
+		path := filepath.Join(t.TempDir(), program)
+		must(t, os.WriteFile(path, []byte("#!/bin/sh\nprintf '%s\\0' \"$@\" >\"$0.args\"\nfor last; do :; done\necho \"$last\"\n"), 0o700))
+		if chosen, answered := showDialog(t.Context(), path, a); chosen != scopeSession || !answered {
+			t.Errorf("%s: chose %q, answered %v", program, chosen, answered)
+		}
+		args, err := os.ReadFile(path + ".args")
+		must(t, err)
+		if got := strings.Split(strings.TrimSuffix(string(args), "\x00"), "\x00"); !slices.Equal(got, want) {
+			t.Errorf("%s got %q, want %q", program, got, want)
+		}
+	}
+}
+
+func TestPublicWebLeavesOutPrivateAddresses(t *testing.T) {
+	g := grants{PublicWeb: true}
+	covered := func(host string, throwaway bool) bool {
+		return g.covering(wish{permission: permission{kindSite, "http://" + host}}, throwaway) != ""
+	}
+	// Literal addresses only: nothing is looked up or reached.
+	if !covered("203.0.113.7", true) || covered("203.0.113.7", false) {
+		t.Error("a public address is for a throwaway profile, and only for that")
+	}
+	for host := range strings.FieldsSeq("localhost a.localhost 127.0.0.1 127.1 0x7f.1 2130706433 0.0.0.0 [::1] [::ffff:10.0.0.1] 10.0.0.1 192.168.1.1 169.254.1.1 100.64.0.1 [fd00::1] [fe80::1]") {
+		if covered(host, true) {
+			t.Errorf("%s counts as public", host)
+		}
+	}
+}
+
+func TestAuditLogIsBounded(t *testing.T) {
+	dir := t.TempDir()
+	log := newAudit(stateDir(dir))
+	for i := range 300 {
+		log.record(auditEntry{Event: "refuse", Asked: fmt.Sprint(i), Detail: strings.Repeat("x", maxAuditFile/64)})
+	}
+	var size int64
+	for _, file := range orPanic(os.ReadDir(dir)) {
+		size += orPanic(file.Info()).Size()
+	}
+	kept := readLines[auditEntry](log.path)
+	if last := kept[len(kept)-1].Asked; size > 2*maxAuditFile+maxAuditFile/16 || last != "299" {
+		t.Errorf("the log holds %d bytes and ends with %s", size, last)
+	}
+}
