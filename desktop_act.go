@@ -84,6 +84,10 @@ func (a *app) perform(c *call, w *widget, action int) error {
 	var reply promise[bool]
 	if conn, socket := w.dialDirect(c); conn != nil {
 		defer conn.Close()
+		own := accessible{w.ref, conn}
+		if _, err := own.readStates(c)(); err != nil { // a descriptor that comes right behind the handshake is dropped
+			return err
+		}
 		end, err := socket.File()
 		if err != nil {
 			return err
@@ -91,7 +95,7 @@ func (a *app) perform(c *call, w *widget, action int) error {
 		defer end.Close()
 		raw, _ := end.SyscallConn() // not Fd, which would make the socket block
 		_ = raw.Control(func(fd uintptr) {
-			reply = invoke[bool](c, accessible{w.ref, conn}, "Action.DoAction", int32(action), dbus.UnixFD(fd))
+			reply = invoke[bool](c, own, "Action.DoAction", int32(action), dbus.UnixFD(fd))
 		})
 	} else if strings.HasPrefix(a.toolkit, "gtk 3") {
 		return errUnsafeAction
@@ -105,10 +109,15 @@ func (a *app) perform(c *call, w *widget, action int) error {
 		}
 	}
 	done, err := reply()
-	if refused, ok := errors.AsType[dbus.Error](err); err == nil && !done || ok && !strings.HasSuffix(refused.Name, "NoReply") {
+	switch refused, _ := errors.AsType[dbus.Error](err); {
+	case err == nil && !done:
 		return fmt.Errorf("the app refused the action %q", w.actions[action])
+	case errors.Is(err, errNoAnswer):
+		return ifSilent(err)
+	case errors.Is(err, context.Canceled), strings.HasSuffix(refused.Name, ".NoReply"): // it is still at it, or has quit on it
+		return context.Cause(c)
 	}
-	return cmp.Or(context.Cause(c), ifSilent(err)) // any other error is the app quitting on it
+	return err
 }
 
 func ifSilent(err error) error {
