@@ -5,6 +5,7 @@ GO_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VE
 GOLANGCI_VERSION = v2.15.0
 GOLANGCI = .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NODE_MODULES = testdata/node_modules/.installed
+PEER = .tools/agent-browser/node_modules/agent-browser/package.json
 NEW_NODE = .tools/node24/bin/node
 HOSTS = testdata/hosts/node_modules/.installed
 
@@ -12,7 +13,7 @@ HOSTS = testdata/hosts/node_modules/.installed
 TEST_NEEDS = chromium fonts-dejavu-core bubblewrap gcc node xvfb xauth zenity xdotool procps python3-doc \
 	git curl systemd dbus at-spi2-core openbox mousepad galculator featherpad setxkbmap xclip xterm
 
-.PHONY: build dist demo test lint clean
+.PHONY: bench build dist demo test lint clean
 
 build:
 	$(GO_BUILD) -o bin/cuad .
@@ -34,6 +35,10 @@ demo: build
 test: $(NODE_MODULES) $(HOSTS)
 	@scripts/need.sh $(TEST_NEEDS)
 	CGO_ENABLED=1 go test -race -timeout 30m .
+
+bench: build $(PEER)
+	@scripts/need.sh chromium fonts-dejavu-core procps python3-doc xvfb dbus at-spi2-core openbox mousepad pyatspi
+	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m .
 
 lint: $(GOLANGCI) $(NODE_MODULES)
 	@scripts/need.sh node shellcheck
@@ -73,3 +78,7 @@ $(HOSTS): testdata/hosts/pnpm-lock.yaml | $(NEW_NODE)
 	cd testdata/hosts && PATH="$(CURDIR)/$(dir $(NEW_NODE)):$$PATH" CI=true \
 		npx --yes pnpm@10.34.11 install --frozen-lockfile --ignore-scripts --config.node-linker=hoisted --reporter=silent
 	@touch $@
+
+$(PEER):
+	@scripts/need.sh node npm
+	npm install --prefix .tools/agent-browser --ignore-scripts --no-audit --no-fund --loglevel=error agent-browser@0.41.2

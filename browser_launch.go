@@ -127,6 +127,8 @@ var automationFlags = []string{
 	"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,PaintHolding,Prerender2,HttpsUpgrades,NetworkTimeServiceQuerying",
 }
 
+var headlessFlags = []string{"--headless", "--hide-scrollbars", "--mute-audio", "--disable-gpu"}
+
 // A browserProcess is a browser that the runtime started.
 type browserProcess struct {
 	cmd     *exec.Cmd
@@ -150,7 +152,7 @@ func launchBrowser(s builtinSettings) (_ *browserProcess, _ chromedp.Transport, 
 	}()
 	flags := automationFlags
 	if s.Browser.Headless {
-		flags = append(slices.Clip(flags), "--headless", "--hide-scrollbars", "--mute-audio", "--disable-gpu")
+		flags = slices.Concat(flags, headlessFlags)
 	}
 	if p.cmd, err = browserCommand(s.Browser, p.profile, flags...); err != nil {
 		return nil, nil, err

@@ -358,8 +358,15 @@ func (a *app) typeText(c *call, action textAction) error {
 	switch {
 	case err != nil || action.Text == "":
 		return err
-	case w != nil && w.takesText() && !action.Keys && (w.states.has(isMultiLine) || !strings.ContainsAny(action.Text, "\n\t")):
-		return a.insert(c, w, action.Text)
+	case w != nil && w.takesText() && !action.Keys:
+		// In a one-line field these are keys, and the app has to have taken in the text before them.
+		end := strings.IndexAny(action.Text, "\r\n\t")
+		if end < 0 || w.states.has(isMultiLine) {
+			return a.insert(c, w, action.Text)
+		} else if err := a.insert(c, w, action.Text[:end]); err != nil {
+			return err
+		}
+		action.Text, a.acted = action.Text[end:], time.Now()
 	case action.Index != nil && !w.states.has(isEditable):
 		return fmt.Errorf("element %d takes no text", *action.Index)
 	}
