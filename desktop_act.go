@@ -358,15 +358,8 @@ func (a *app) typeText(c *call, action textAction) error {
 	switch {
 	case err != nil || action.Text == "":
 		return err
-	case w != nil && w.takesText() && !action.Keys:
-		// In a one-line field these are keys, and the app has to have taken in the text before them.
-		end := strings.IndexAny(action.Text, "\r\n\t")
-		if end < 0 || w.states.has(isMultiLine) {
-			return a.insert(c, w, action.Text)
-		} else if err := a.insert(c, w, action.Text[:end]); err != nil {
-			return err
-		}
-		action.Text, a.acted = action.Text[end:], time.Now()
+	case w != nil && w.takesText() && !action.Keys && (w.states.has(isMultiLine) || !strings.ContainsAny(action.Text, "\n\t")):
+		return a.insert(c, w, action.Text)
 	case action.Index != nil && !w.states.has(isEditable):
 		return fmt.Errorf("element %d takes no text", *action.Index)
 	}
@@ -443,7 +436,15 @@ func (a *app) press(c *call, action textAction, chords ...[]key) error {
 	}
 	return a.withInput(c, func(in *synthetic) error {
 		for i, chord := range chords {
-			if err := in.chord(chord, duration(action.Hold)); err != nil && i > 0 {
+			var err error
+			if i > 0 && chord[0] == keyEnter { // a dialog enables its button only some time after the text
+				a.acted = time.Now()
+				_, _, err = a.settle(c)
+			}
+			if err == nil {
+				err = in.chord(chord, duration(action.Hold))
+			}
+			if err != nil && i > 0 {
 				return fmt.Errorf("after %d of %d characters: %w", i, len(chords), err)
 			} else if err != nil {
 				return err

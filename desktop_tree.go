@@ -205,7 +205,7 @@ func (a *app) walk(c *call) (*widget, error) {
 // An app tells of no work in progress, so it has settled when its tree has stood
 // still for appQuiet.
 const (
-	appQuiet       = 150 * time.Millisecond
+	appQuiet       = 250 * time.Millisecond
 	appSettleLimit = 2 * time.Second
 )
 
