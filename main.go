@@ -11,6 +11,7 @@ package main
 
 import (
 	"os"
+	"slices"
 
 	"github.com/alecthomas/kong"
 )
@@ -26,57 +27,74 @@ const usage = `Drive a browser and desktop apps from a JavaScript session that s
 
 Exit codes: 0 completed, 1 failed, 2 wrong usage, 3 not sent (safe to send again), 4 unknown (observe first), 5 waiting.`
 
-// cli is the command table.
-type cli struct {
-	addressee
-	Version kong.VersionFlag `help:"Print the version."`
+// A verb is one of cuad's commands. One in no group is hidden.
+type verb struct {
+	group, name string
+	command     any
+	help        string
+}
 
-	Send sendCmd `cmd:"" group:"Scripts" help:"Run JavaScript in the session."`
-	Run  runCmd  `cmd:"" group:"Scripts" help:"Run a JavaScript file in the session."`
-	Open openCmd `cmd:"" group:"Scripts" help:"Open a URL, set CUATAB and print the tree."`
-	Wait waitCmd `cmd:"" group:"Scripts" help:"Collect the result of a job."`
-	Jobs jobsCmd `cmd:"" group:"Scripts" help:"List open and recent jobs."`
+func verbs() []verb {
+	return []verb{
+		{"Scripts", "send", &sendCmd{}, "Run JavaScript in the session."},
+		{"Scripts", "run", &runCmd{}, "Run a JavaScript file in the session."},
+		{"Scripts", "open", &openCmd{}, "Open a URL, set CUATAB and print the tree."},
+		{"Scripts", "wait", &waitCmd{}, "Collect the result of a job."},
+		{"Scripts", "jobs", &jobsCmd{}, "List open and recent jobs."},
 
-	Start   startCmd   `cmd:"" group:"Sessions" help:"Start a daemon that stays until stop --all."`
-	Status  statusCmd  `cmd:"" group:"Sessions" help:"Show the daemon and its sessions."`
-	Stop    stopCmd    `cmd:"" group:"Sessions" help:"End the session and its processes."`
-	Reset   resetCmd   `cmd:"" group:"Sessions" help:"Interrupt the session and drop its variables."`
-	EndTurn endTurnCmd `cmd:"" group:"Sessions" help:"Tell the runtime that the agent's turn is over."`
-	Clean   cleanCmd   `cmd:"" group:"Sessions" help:"Remove saved images, saved output and finished jobs."`
-	Apps    appsCmd    `cmd:"" group:"Sessions" help:"List the apps that the session has used in this turn."`
-	Release releaseCmd `cmd:"" group:"Sessions" help:"Take an app back: its next use needs a person."`
-	Login   loginCmd   `cmd:"" group:"Sessions" help:"Open a window on a kept profile, for a person to sign in."`
+		{"Sessions", "start", &startCmd{}, "Start a daemon that stays until stop --all."},
+		{"Sessions", "status", &statusCmd{}, "Show the daemon and its sessions."},
+		{"Sessions", "stop", &stopCmd{}, "End the session and its processes."},
+		{"Sessions", "reset", &resetCmd{}, "Interrupt the session and drop its variables."},
+		{"Sessions", "end-turn", &endTurnCmd{}, "Tell the runtime that the agent's turn is over."},
+		{"Sessions", "clean", &cleanCmd{}, "Remove saved images, saved output and finished jobs."},
+		{"Sessions", "apps", &appsCmd{}, "List the apps that the session has used in this turn."},
+		{"Sessions", "release", &releaseCmd{}, "Take an app back: its next use needs a person."},
+		{"Sessions", "login", &loginCmd{}, "Open a window on a kept profile, for a person to sign in."},
 
-	Pending pendingCmd `cmd:"" group:"Approvals" help:"List the requests that wait for a person."`
-	Answer  answerCmd  `cmd:"" group:"Approvals" help:"Accept or decline a request."`
-	Allow   allowCmd   `cmd:"" group:"Approvals" help:"Grant a site, an app or a folder for good; alone, list the grants."`
-	Revoke  revokeCmd  `cmd:"" group:"Approvals" help:"Take a grant back."`
-	Policy  policyCmd  `cmd:"" group:"Approvals" help:"Show or set what happens to requests without a grant."`
-	Log     logCmd     `cmd:"" group:"Approvals" help:"Show the latest sessions and decisions."`
+		{"Approvals", "pending", &pendingCmd{}, "List the requests that wait for a person."},
+		{"Approvals", "answer", &answerCmd{}, "Accept or decline a request."},
+		{"Approvals", "allow", &allowCmd{}, "Grant a site, an app or a folder for good; alone, list the grants."},
+		{"Approvals", "revoke", &revokeCmd{}, "Take a grant back."},
+		{"Approvals", "policy", &policyCmd{}, "Show or set what happens to requests without a grant."},
+		{"Approvals", "log", &logCmd{}, "Show the latest sessions and decisions."},
 
-	Install    installCmd    `cmd:"" group:"Setup" help:"Give the skill, and DSH its plugin, to your agent hosts."`
-	Uninstall  uninstallCmd  `cmd:"" group:"Setup" help:"Take back what install wrote."`
-	Doctor     doctorCmd     `cmd:"" group:"Setup" help:"Find out why it does not work."`
-	Docs       docsCmd       `cmd:"" group:"Setup" help:"Print the skill or a reference page."`
-	MCP        mcpCmd        `cmd:"" name:"mcp" group:"Setup" help:"Serve the session to an MCP host, on standard input and output."`
-	Completion completionCmd `cmd:"" group:"Setup" help:"Print a shell's completion script."`
+		{"Setup", "install", &installCmd{}, "Give the skill, and DSH its plugin, to your agent hosts."},
+		{"Setup", "uninstall", &uninstallCmd{}, "Take back what install wrote."},
+		{"Setup", "doctor", &doctorCmd{}, "Find out why it does not work."},
+		{"Setup", "docs", &docsCmd{}, "Print the skill or a reference page."},
+		{"Setup", "mcp", &mcpCmd{}, "Serve the session to an MCP host, on standard input and output."},
+		{"Setup", "completion", &completionCmd{}, "Print a shell's completion script."},
 
-	Daemon  daemonCmd  `cmd:"" hidden:""`
-	Builtin builtinCmd `cmd:"" hidden:""`
+		{"", "daemon", &daemonCmd{}, ""},
+		{"", "builtin", &builtinCmd{}, ""},
+	}
 }
 
 func main() {
-	var commands cli
-	parser := kong.Must(&commands, kong.Name("cuad"), kong.Description(usage),
-		kong.Vars{"version": "cuad " + thisBuild().Version},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}))
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	command, err := parser.Parse(args)
+	options := []kong.Option{
+		kong.Name("cuad"), kong.Description(usage), kong.Vars{"version": "cuad " + thisBuild().Version},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
+	}
+	// Every call is a new process, and reading all commands' tags would be a third of its time.
+	known := verbs()
+	if i := slices.IndexFunc(known, func(v verb) bool { return v.name == args[0] }); i >= 0 && args[0] != "completion" {
+		known = known[i : i+1]
+	}
+	for _, v := range known {
+		options = append(options, kong.DynamicCommand(v.name, v.help, v.group, v.command, map[string]string{"": `hidden:""`}[v.group]))
+	}
+	var flags struct {
+		addressee
+		Version kong.VersionFlag `help:"Print the version."`
+	}
+	command, err := kong.Must(&flags, options...).Parse(args)
 	if err != nil {
 		os.Exit(reportError(usageErrorf("%w\nsee: cuad --help", err)))
 	}
-	os.Exit(reportError(command.Run(newClient(commands.addressee))))
+	os.Exit(reportError(command.Run(newClient(flags.addressee))))
 }
