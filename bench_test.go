@@ -169,9 +169,13 @@ func BenchmarkAgainstPeer(tb *testing.B) {
 	b := newBench(tb)
 	form := b.site + "/signup.html"
 	fmt.Println("\n| Work | agent-browser | `cuad send` | `cuad mcp` |\n|---|---|---|---|")
-	cold := b.race(5, "Create an account",
-		contender{func() { b.ab("close"); waitUntil(func() bool { return !exists(b.work + "/default.pid") }) }, func() string { return b.ab("open", form) }},
-		contender{func() { b.exec(b.cuad, "stop", "--all") }, func() string { return b.exec(b.cuad, "open", form) }})
+	stopBoth := func() {
+		b.ab("close")
+		b.exec(b.cuad, "stop", "--all")
+		waitUntil(func() bool { return !exists(b.work + "/default.pid") })
+	}
+	cold := b.race(7, "Create an account",
+		contender{stopBoth, func() string { return b.ab("open", form) }}, contender{stopBoth, func() string { return b.exec(b.cuad, "open", form) }})
 	fmt.Printf("| Cold start to the page's title | %.0f ms | %.0f ms (%.1f×) | |\n", cold[0].median, cold[1].median, cold[0].median/cold[1].median)
 
 	clickAndObserve := func(selector string) func() string {

@@ -145,6 +145,7 @@ Object.assign(globalThis, {
       } finally {
         labelIndex.clear();
         textCache.clear();
+        Object.assign(generating, { asked: 0, selector: "" });
       }
     },
     picked: () => picked.splice(0),

@@ -131,20 +131,48 @@ function nativeName(el) {
   return el.type === "file" ? "Choose File" : el.value || { submit: "Submit", reset: "Reset" }[el.type] || "";
 }
 
+/** For one request. Asking for a pseudo-element's style is dear, so on a large page the style sheets say who can have one. */
+const generating = { asked: 0, selector: "" };
+
+/** @param {CSSRuleList} rules @returns {string[]} */
+function generatingSelectors(rules) {
+  return [...rules].flatMap((/** @type {any} */ rule) => {
+    const inner = rule.cssRules ?? rule.styleSheet?.cssRules;
+    const nested = inner?.length ? generatingSelectors(inner) : [];
+    const own = /:(before|after)/.test(rule.selectorText) ? [rule.selectorText.replace(/::?(before|after)/g, ":where(*)")] : [];
+    if (nested.length && ("selectorText" in rule || "start" in rule)) throw new Error("a nested selector means nothing by itself");
+    return [...own, ...nested];
+  });
+}
+
+/** @param {Element} el */
+function mayGenerate(el) {
+  if (++generating.asked === 200) {
+    try {
+      const selectors = [...document.styleSheets, ...document.adoptedStyleSheets].flatMap((sheet) => generatingSelectors(sheet.cssRules));
+      generating.selector = `:is(${["q", ...selectors]})`; // which forgives what it does not know
+    } catch {} // as another origin's sheet cannot be read: then every element may
+  }
+  // The sheets of a shadow root reach its own elements, its host, and what is slotted into it.
+  return !generating.selector || el.matches(generating.selector) || rootOf(el) !== document || Boolean(shadowOf(el) || (el.parentElement && shadowOf(el.parentElement)));
+}
+
 /** @param {Element} el @param {string} pseudo */
 function generatedText(el, pseudo) {
-  const { content, display } = getComputedStyle(el, pseudo);
+  const style = getComputedStyle(el, pseudo);
+  const content = style.content;
   if (content[0] !== '"' && !content.includes(" / ")) return "";
   const strings = (content.split(/ \/ (?=")/).at(-1) ?? "").match(/"(?:[^"\\]|\\.)*"/g) ?? [];
   const text = strings.map((s) => s.slice(1, -1).replace(/\\(?:([0-9a-f]{1,6}) ?|(.))/gi, (_, hex, c) => c ?? String.fromCodePoint(parseInt(hex, 16)))).join("");
-  return display === "none" ? "" : display === "inline" ? text : ` ${text} `;
+  return style.display === "none" ? "" : style.display === "inline" ? text : ` ${text} `;
 }
 
 /** @param {Element} el @param {Element} named whose name this is for @param {boolean} hiddenToo @returns {string} */
 function contentOf(el, named, hiddenToo) {
-  let text = generatedText(el, "::before");
+  const generates = mayGenerate(el);
+  let text = generates ? generatedText(el, "::before") : "";
   eachChild(el, (child) => {
-    if (child instanceof Text) text += child.data;
+    if (isText(child)) return void (text += child.data);
     if (!isElement(child) || child === named || NEVER_DRAWN.has(child.localName)) return;
     const { display, visibility } = getComputedStyle(child);
     if (!hiddenToo && (display === "none" || visibility !== "visible" || child.getAttribute("aria-hidden") === "true")) return;
@@ -155,7 +183,7 @@ function contentOf(el, named, hiddenToo) {
     const part = own || (isField ? "" : contentOf(child, named, hiddenToo) || child.getAttribute("title") || "");
     text += own || child.localName === "br" || (display !== "inline" && display !== "contents") ? ` ${part} ` : part;
   });
-  return text + generatedText(el, "::after");
+  return generates ? text + generatedText(el, "::after") : text;
 }
 
 /** @type {WeakSet<Element>} so that "show password" shows nothing here */

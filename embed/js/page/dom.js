@@ -38,17 +38,19 @@ class Problem extends Error {
 const NEVER_DRAWN = new Set(["script", "style", "noscript", "template", "head", "title", "datalist", "defs", "desc"]);
 
 /** @param {string} text */
-const squeeze = (text) => text.replace(/\s+/g, " ").trim();
+const squeeze = (text) => (/[^\S ]|  /.test(text) ? text.replace(/\s+/g, " ") : text).trim();
 /** @param {Node} node @returns {node is Element} */
 const isElement = (node) => node.nodeType === 1;
+/** @param {Node} node @returns {node is Text} */
+const isText = (node) => node.nodeType === 3;
 /** @param {Element} el */
 const shadowOf = (el) => el.shadowRoot ?? adopted.roots.get(el);
 /** @param {Node} node */
 const rootOf = (node) => /** @type {Document | ShadowRoot} */ (node.getRootNode());
 
 /** @param {Element} el @param {(child: Node) => void} visit */
-function eachChild(el, visit) {
-  const assigned = el instanceof HTMLSlotElement ? el.assignedNodes() : undefined;
+function eachChild(el, visit, tag = el.localName) {
+  const assigned = tag === "slot" && el instanceof HTMLSlotElement ? el.assignedNodes() : undefined;
   if (assigned?.length) assigned.forEach((node) => visit(node));
   else for (let node = (shadowOf(el) ?? el).firstChild; node; node = node.nextSibling) visit(node);
 }

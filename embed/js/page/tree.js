@@ -42,22 +42,28 @@ class Walk {
   #flush(into) {
     if (!this.#texts.length) return;
     const name = this.#keepsLines ? this.#text.trim() : squeeze(this.#text);
-    if (name) into.push({ node: this.#texts[0], role: "text", name, items: NONE, texts: this.#texts, said: squeeze(this.#text.replaceAll("\u2028", "")) });
+    const said = this.#keepsLines || this.#text.includes("\u2028") ? squeeze(this.#text.replaceAll("\u2028", "")) : name;
+    if (name) into.push({ node: this.#texts[0], role: "text", name, items: NONE, texts: this.#texts, said });
     this.#texts = [];
     this.#text = "";
   }
 
-  /** @param {Element} el @param {Item[]} into @param {boolean} shown @param {boolean} pointer @param {boolean} mute */
-  #children(el, into, shown, pointer, mute) {
-    const folded = el instanceof HTMLDetailsElement && !el.open;
-    eachChild(el, (child) => {
-      if (isElement(child)) {
-        if (!folded || child.localName === "summary") this.element(child, into, pointer, mute);
-      } else if (child instanceof Text && shown && !mute && !folded && (this.#texts.length || /\S/.test(child.data))) {
-        this.#texts.push(child);
-        this.#text += child.data;
+  /** @param {Element} el @param {string} tag @param {Item[]} into @param {boolean} shown @param {boolean} pointer @param {boolean} mute */
+  #children(el, tag, into, shown, pointer, mute) {
+    const folded = tag === "details" && !el.hasAttribute("open");
+    /** @param {Node} child */
+    const visit = (child) => {
+      if (!isText(child)) {
+        if (isElement(child) && (!folded || child.localName === "summary")) this.element(child, into, pointer, mute);
+        return;
       }
-    });
+      const text = shown && !mute && !folded ? child.data : "";
+      if (text && (this.#texts.length || /\S/.test(text))) {
+        this.#texts.push(child);
+        this.#text += text;
+      }
+    };
+    eachChild(el, visit, tag);
   }
 
   /** @param {Element} el @param {Item[]} into @param {boolean} parentPointer @param {boolean} mute its text is a control's name */
@@ -70,12 +76,12 @@ class Walk {
     const display = style.display;
     if (display === "none") return;
     const flows = display === "inline" || display === "contents" || tag === "tbody" || tag === "thead" || tag === "tfoot";
-    if (!flows && isFoldedAway(el, style)) return;
+    if (!flows && display !== "table-row" && display !== "table-cell" && isFoldedAway(el, style)) return;
     const shown = style.visibility === "visible";
     const pointer = style.cursor === "pointer";
     const role = shown ? roleOf(el, tag) : "";
 
-    const control = el instanceof HTMLLabelElement && shown ? el.control : null;
+    const control = tag === "label" && el instanceof HTMLLabelElement && shown ? el.control : null;
     if (control && !control.checkVisibility({ visibilityProperty: true }) && control.matches("[type=checkbox], [type=radio], [type=file]")) {
       this.#flush(into);
       return void into.push(describe({ node: control, role: roleOf(control), name: "", items: NONE })); // a person uses it through this label
@@ -83,16 +89,16 @@ class Walk {
     mute ||= Boolean(control?.checkVisibility({ visibilityProperty: true }) && !control.matches("[aria-label], [aria-labelledby]"));
     const clickable = shown && !control && !INTERACTIVE.has(role) && tag !== "body" && ((pointer && !parentPointer) || adopted.listeners.has(el));
     const labelled = !role && shown && el.hasAttribute("aria-label");
-    if (flows && !role && !clickable && !labelled) return this.#children(el, into, shown, pointer, mute);
+    if (flows && !role && !clickable && !labelled) return this.#children(el, tag, into, shown, pointer, mute);
 
     this.#flush(into);
     /** @type {Item} */
     const item = { node: el, role: role || "generic", name: "", items: [] };
-    if (el instanceof HTMLSelectElement) item.items = optionsOf(el, role);
+    if (tag === "select" && el instanceof HTMLSelectElement) item.items = optionsOf(el, role);
     else if (!CHILDLESS.has(role) && tag !== "input" && (!NAMED_BY_CONTENT.has(role) || el.firstElementChild || shadowOf(el))) {
       const keptLines = this.#keepsLines;
       this.#keepsLines ||= tag === "pre";
-      this.#children(el, item.items, shown, pointer, mute && !clickable);
+      this.#children(el, tag, item.items, shown, pointer, mute && !clickable);
       this.#flush(item.items);
       this.#keepsLines = keptLines;
     }
@@ -117,7 +123,7 @@ class Walk {
       item.name = items[0].name;
       item.items = NONE;
     }
-    const speaks = item.usable || item.name || (CHILDLESS.has(role) && role !== "separator" && role !== "img") || item.node instanceof HTMLCanvasElement;
+    const speaks = item.usable || item.name || (CHILDLESS.has(role) && role !== "separator" && role !== "img") || (role === "img" && item.node instanceof HTMLCanvasElement);
     const kept = KEPT.has(role) ? items.length > 0 || TABULAR.has(role) : this.everyRole && role !== "generic" && items.length > 0;
     item.usable ||= holdsUsable;
     if (speaks || kept || items.length > 1) into.push(item);
@@ -196,7 +202,7 @@ const field = (text) => (/[\t\n\r]/.test(text) ? text.replace(/\r?\n|\r/g, "\\n"
 /** The fields of an item's line after its name. @param {Item} item @param {boolean} [asWritten] for a link's address */
 function detailsOf({ node, role, name, usable, states }, asWritten) {
   if (node === document) return `\t\t${location.href.slice(0, 2000)}`;
-  if (!isElement(node)) return "";
+  if (role === "text" || TABULAR.has(role) || !isElement(node)) return "";
   if (role === "heading") return `\t${levelOf(node)}`;
   if (role === "link") return `\t\t${field((node instanceof HTMLAnchorElement && !asWritten ? node.href : node.getAttribute("href")) ?? "")}`;
   if (role === "iframe") return `\t\t\t\t\t\t${adopted.frames.get(node) ?? ""}`;
