@@ -13,7 +13,7 @@ HOSTS = testdata/hosts/node_modules/.installed
 TEST_NEEDS = chromium fonts-dejavu-core bubblewrap gcc node xvfb xauth zenity xdotool procps python3-doc \
 	git curl systemd dbus at-spi2-core openbox mousepad galculator featherpad setxkbmap xclip xterm
 
-.PHONY: bench build dist demo test lint clean
+.PHONY: bench build dist demo test soak lint clean
 
 build:
 	$(GO_BUILD) -o bin/cuad .
@@ -39,6 +39,12 @@ test: $(NODE_MODULES) $(HOSTS)
 bench: build $(PEER)
 	@scripts/need.sh chromium fonts-dejavu-core procps python3-doc xvfb dbus at-spi2-core openbox mousepad pyatspi
 	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m .
+
+# The long runs, without the race detector because they are held to their times.
+SEED ?= 1
+soak:
+	@scripts/need.sh chromium procps
+	go test -count=1 -v -timeout 60m -run 'TestChaos|TestGrowth' . -soak -chaos.seed=$(SEED)
 
 lint: $(GOLANGCI) $(NODE_MODULES)
 	@scripts/need.sh node shellcheck

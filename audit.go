@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
 	"time"
 )
@@ -34,6 +35,10 @@ func (e auditEntry) intact() bool { return e.Event != "" }
 
 func newAudit(state stateDir) *audit { return &audit{path: state.audit()} }
 
+// newHostAudit is for what agent hosts report. Any client may write there at
+// will, so it is a file of its own, where a flood pushes out no decision.
+func newHostAudit(state stateDir) *audit { return &audit{path: state.hostAudit()} }
+
 func (a *audit) older() string { return a.path + ".1" }
 
 func (a *audit) record(entry auditEntry) {
@@ -45,12 +50,16 @@ func (a *audit) record(entry auditEntry) {
 	}
 	f, err := os.OpenFile(a.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err == nil {
-		_, err = f.Write(jsonLine(entry))
+		_, err = f.Write(freshLine(entry))
 		err = errors.Join(err, f.Close())
 	}
 	if err != nil {
 		slog.Error("cannot write the audit log", "error", err)
 	}
+}
+
+func (a *audit) entries() []auditEntry {
+	return append(readLines[auditEntry](a.older()), readLines[auditEntry](a.path)...)
 }
 
 type logCmd struct {
@@ -59,8 +68,8 @@ type logCmd struct {
 }
 
 func (cmd *logCmd) Run(c *client) error {
-	a := newAudit(c.state)
-	entries := append(readLines[auditEntry](a.older()), readLines[auditEntry](a.path)...)
+	entries := append(newAudit(c.state).entries(), newHostAudit(c.state).entries()...)
+	slices.SortStableFunc(entries, func(a, b auditEntry) int { return a.Time.Compare(b.Time) })
 	entries = append([]auditEntry{}, entries[max(0, len(entries)-max(0, cmd.N)):]...)
 	return cmd.report(entries, func() {
 		var rows [][]string

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
@@ -41,27 +42,32 @@ func declaredNames(code string) ([]string, error) {
 		}
 	}
 	var names []string
+	lines := sync.OnceValue(func() map[string]int { return functionLines(code) })
 	for _, v := range ast.Declared {
 		kind, line := "let", 0
 		switch v.Decl {
 		case js.VariableDecl:
 			kind = "var"
 		case js.FunctionDecl:
-			kind, line = "function", functionLine(code, string(v.Data))
+			kind, line = "function", lines()[string(v.Data)]
 		}
 		names = append(names, fmt.Sprintf(`{name:"%s",kind:"%s",line:%d,get:()=>%[1]s,set(__cuadValue){%[1]s=__cuadValue}}`, v.Data, kind, line))
 	}
 	return names, nil
 }
 
-// functionLine tells the kernel whether a throw came before a hoisted function.
+var functionHead = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`function[\s*]+([^\s*(]+)\s*\(`) })
+
+// functionLines tell the kernel whether a throw came before a hoisted function.
 // The parser keeps no positions.
-func functionLine(code, name string) int {
-	at := regexp.MustCompile(`function[\s*]+` + regexp.QuoteMeta(name) + `\s*\(`).FindStringIndex(code)
-	if at == nil {
-		return 0
+func functionLines(code string) map[string]int {
+	lines, line, counted := map[string]int{}, 1, 0
+	for _, at := range functionHead().FindAllStringSubmatchIndex(code, -1) {
+		line, counted = line+strings.Count(code[counted:at[0]], "\n"), at[0]
+		name := code[at[2]:at[3]]
+		lines[name] = cmp.Or(lines[name], line)
 	}
-	return 1 + strings.Count(code[:at[0]], "\n")
+	return lines
 }
 
 // describeSyntaxError prefers the engine's words, unless it stumbled only over

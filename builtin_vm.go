@@ -134,22 +134,26 @@ func explainLimit(failure string) string {
 
 // run returns what the script threw, or false if ctx ended first.
 func (v *vm) run(ctx context.Context, code string) (failure string, finished bool) {
-	source, err := wrapScript(code)
+	source, parseErr := wrapScript(code)
 	select {
 	case <-v.ended: // from between jobs
 	default:
 	}
 	go v.post(v.currentEra(), func() error {
 		v.job++
-		script, syntaxErr := v.js.EvalValue(source, quickjs.EvalGlobal)
-		if syntaxErr == nil {
-			defer script.Free()
-		}
-		if syntaxErr != nil || err != nil {
-			v.end(describeSyntaxError(code, syntaxErr, err))
+		if parseErr != nil {
+			// Only compiled: after a stray "})" the rest would stand outside the wrapper, and run.
+			_, err := v.js.Compile(source, quickjs.EvalGlobal)
+			v.end(describeSyntaxError(code, err, parseErr))
 			return nil
 		}
-		_, err := v.kernel.Call(quickjs.UndefinedValue, "run", script, len(scriptPrefix))
+		script, err := v.js.EvalValue(source, quickjs.EvalGlobal)
+		if err != nil {
+			v.end(describeSyntaxError(code, err, nil))
+			return nil
+		}
+		defer script.Free()
+		_, err = v.kernel.Call(quickjs.UndefinedValue, "run", script, len(scriptPrefix))
 		return err
 	})
 	select {

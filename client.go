@@ -79,6 +79,7 @@ func (c *client) dial(deadline time.Time) (*link, error) {
 func (c *client) connect(deadline time.Time) (*link, error) {
 	var (
 		exited <-chan error // of the daemon that this call started
+		logged int64        // the log's size before that
 		stay   bool
 		asked  bool
 	)
@@ -96,15 +97,21 @@ func (c *client) connect(deadline time.Time) (*link, error) {
 			select {
 			case err := <-exited:
 				if failed, ok := errors.AsType[*exec.ExitError](err); ok && failed.Exited() {
-					return nil, fmt.Errorf("the daemon could not start: %s\nsee: cuad doctor", lastLine(c.state.log()))
+					return nil, fmt.Errorf("the daemon could not start: %s\nsee: cuad doctor", lastLogged(c.state.log(), logged))
 				}
 			default:
 				continue
 			}
 		}
+		if info, err := os.Stat(c.state.log()); err == nil {
+			logged = info.Size()
+		}
 		if exited, err = c.spawnDaemon(stay); err != nil && !errors.Is(err, errLocked) {
 			return nil, fmt.Errorf("no daemon is running, and none can be started from here: %w\nrun this outside the sandbox: %s", err, pasteable("start"))
 		}
+	}
+	if exited == nil && !exists(c.state.socket()) && c.state.daemonAlive() {
+		return nil, fmt.Errorf("a daemon holds the lock but has no socket; if that lasts, end it by deleting %s", c.state.lock())
 	}
 	return nil, fmt.Errorf("the daemon did not come up in time (see: cuad doctor, and %s)", c.state.log())
 }
@@ -155,10 +162,14 @@ func withholdDescriptors() {
 	}
 }
 
-func lastLine(path string) string {
+// lastLogged returns a log's last line, unless it still has the size that it had.
+func lastLogged(path string, had int64) string {
 	data, _ := os.ReadFile(path)
 	text := strings.TrimSpace(string(data))
-	return cmp.Or(text[strings.LastIndexByte(text, '\n')+1:], "it could not even write "+path+"; is the disk full?")
+	if text == "" || int64(len(data)) == had {
+		return "it could not even write " + path + "; is the disk full?"
+	}
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 // ask makes a request that has one reply, and closes the link.

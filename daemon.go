@@ -25,6 +25,7 @@ type daemon struct {
 	startedBy string
 	guard     *guard
 	audit     *audit
+	hostAudit *audit
 	files     *attachments
 	left      chan struct{} // closed when it is time to go
 	serving   sync.WaitGroup
@@ -33,6 +34,7 @@ type daemon struct {
 	queue    *queue
 	sessions []*session
 	jobs     map[string]*job // the open ones
+	unsaved  []*result       // uncollected, and the disk would not take them
 	pending  []*openApproval
 	settled  beacon // an approval was settled
 	clients  int
@@ -57,7 +59,8 @@ func (cmd *daemonCmd) Run(c *client) error {
 	}
 	// The lock goes with the process and no sooner: a free lock means that it is gone.
 	defer runtime.KeepAlive(lock)
-	slog.SetDefault(slog.New(slog.NewTextHandler(&lumberjack.Logger{Filename: c.state.log(), MaxSize: 1, MaxBackups: 1}, nil)))
+	atHome := func() bool { return stillAt(lock, c.state.lock()) }
+	slog.SetDefault(slog.New(slog.NewTextHandler(daemonLog{&lumberjack.Logger{Filename: c.state.log(), MaxSize: 1, MaxBackups: 1}, atHome}, nil)))
 	d, err := newDaemon(c.state, cmd.Stay)
 	if err != nil {
 		return err
@@ -71,13 +74,29 @@ func (cmd *daemonCmd) Run(c *client) error {
 	time.AfterFunc(firstClientWait, func() { d.locked(d.leaveIfUnused) })
 
 	<-d.left
-	if stillAt(lock, d.state.lock()) { // else the socket may be a successor's
+	farewell := "the state directory was deleted"
+	if atHome() { // else the socket may be a successor's
 		os.Remove(d.state.socket())
+		farewell = "the daemon was shut down"
 	}
 	listener.Close()
-	d.stopSessions(d.allSessions(), "the daemon was shut down")
+	d.stopSessions(d.allSessions(), farewell)
 	d.serving.Wait()
 	return nil
+}
+
+// A daemonLog falls silent once the state directory is deleted, which
+// lumberjack would make again, and open to everyone.
+type daemonLog struct {
+	file   *lumberjack.Logger
+	atHome func() bool
+}
+
+func (l daemonLog) Write(p []byte) (int, error) {
+	if !l.atHome() {
+		return len(p), nil
+	}
+	return l.file.Write(p)
 }
 
 func (cmd *daemonCmd) lock(state stateDir) (*os.File, error) {
@@ -104,7 +123,8 @@ func newDaemon(state stateDir, stay bool) (*daemon, error) {
 	}
 	d := &daemon{
 		state: state, since: time.Now(), stay: stay, queue: q, files: files,
-		guard: newGuard(), audit: newAudit(state), jobs: map[string]*job{}, left: make(chan struct{}),
+		guard: newGuard(), audit: newAudit(state), hostAudit: newHostAudit(state),
+		jobs: map[string]*job{}, left: make(chan struct{}),
 	}
 	d.startedBy = d.guard.meet(os.Getppid()).host()
 	state.sweep()
@@ -288,7 +308,7 @@ func (d *daemon) control(req request) (answer reply, err error) {
 	case opRevoke:
 		answer.Text = d.revoke(req.Subject)
 	case opRecord:
-		d.audit.record(auditEntry{Event: "host", Session: req.Session, Detail: brief(req.Subject, 200)})
+		d.hostAudit.record(auditEntry{Event: "host", Session: req.Session, Detail: brief(req.Subject, 200)})
 	default:
 		answer, err = d.steer(req)
 	}
@@ -332,5 +352,6 @@ func (d *daemon) clean() ([]string, error) {
 	defer d.mu.Unlock()
 	jobs := len(readLines[outcome](d.state.outcomes()))
 	files := d.files.clear()
+	d.unsaved = nil
 	return []string{fmt.Sprintf("removed %s and %s", plural(files, "saved file"), plural(jobs, "finished job"))}, d.queue.rewriteOutcomes(nil)
 }

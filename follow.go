@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 )
@@ -24,24 +26,39 @@ var waits = struct{ agent, dialog, approval time.Duration }{
 func (d *daemon) wait(p peer, req request) error {
 	f := &follower{follow: req.Follow, caller: d.guard.meetSoon(p.pid)}
 	var j *job
+	var r *result
+	asked := func(r *result) bool { return r.ID == req.Subject }
 	d.locked(func() {
 		if j = d.jobs[req.Subject]; j != nil {
 			j.followers = append(j.followers, f)
 			d.offer(j.asking)
+		} else if i := slices.IndexFunc(d.unsaved, asked); i >= 0 {
+			r = d.unsaved[i]
 		}
 	})
 	if j != nil {
 		d.follow(p, j, f)
 		return nil
 	}
-	r := d.state.storedResult(req.Subject)
-	if r == nil {
+	if r = cmp.Or(r, d.state.storedResult(req.Subject)); r == nil {
 		return errNoJob(req.Subject)
 	}
 	if p.send(reply{Final: true, Result: r}) == nil {
 		d.state.forgetResult(r.ID)
+		d.locked(func() { d.unsaved = slices.DeleteFunc(d.unsaved, asked) })
 	}
 	return nil
+}
+
+const keptUnsaved = 32
+
+// keep saves a result for wait. On a full disk it holds the newest ones itself,
+// since a caller who is told that there is no such job would send it again.
+func (d *daemon) keep(r *result) {
+	if err := d.state.keepResult(r); err != nil {
+		slog.Error("cannot save a job's output", "job", r.ID, "error", err)
+		d.unsaved = append(slices.Delete(d.unsaved, 0, max(0, len(d.unsaved)+1-keptUnsaved)), r)
+	}
 }
 
 // follow keeps a client informed until it has a result, which may be `waiting`.
@@ -54,7 +71,7 @@ func (d *daemon) follow(p peer, j *job, f *follower) {
 	switch {
 	case ended && delivered:
 	case j.result != nil:
-		d.state.keepResult(j.result)
+		d.keep(j.result)
 	case f.owner && !delivered:
 		d.abandon(j)
 	default:

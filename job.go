@@ -115,13 +115,17 @@ func (d *daemon) admit(j *job, t addressee) (*result, error) {
 		return turnAway(why)
 	}
 	if err := d.queue.add(ticket{ID: j.ID, Session: s.name, Runtime: s.kind, Arrived: j.arrived}); err != nil {
-		return turnAway(fmt.Sprintf("the job cannot be recorded: %v", err))
+		return turnAway(unrecorded(err))
 	}
 	j.clock = newBudget(time.Duration(j.MS)*time.Millisecond, func() { d.locked(func() { d.interrupt(j, errDeadline) }) })
 	d.jobs[j.ID] = j
 	s.queued = append(s.queued, j)
 	s.wake.fire()
 	return nil, nil
+}
+
+func unrecorded(err error) string {
+	return fmt.Sprintf("the job cannot be recorded: %v; if the disk is full, make room, for a start with: cuad clean", err)
 }
 
 func (j *job) blank() *result {
@@ -149,7 +153,7 @@ func (d *daemon) finish(j *job, r *result, s state, why string) {
 	r.Notes = slices.Concat(j.notes, r.Notes)
 	j.result, j.Code = r.conclude(s, why), ""
 	if len(j.followers) == 0 {
-		d.state.keepResult(r)
+		d.keep(r)
 	}
 	if err := d.queue.finish(outcome{j.ID, s, r.Session, r.Runtime, j.arrived, r.Timing, why}); err != nil {
 		slog.Error("cannot record a job's outcome", "job", j.ID, "error", err)

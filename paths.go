@@ -25,6 +25,7 @@ func (s stateDir) lock() string      { return s.path("daemon.lock") }
 func (s stateDir) socket() string    { return s.path("daemon.sock") }
 func (s stateDir) log() string       { return s.path("daemon.log") }
 func (s stateDir) audit() string     { return s.path("audit.jsonl") }
+func (s stateDir) hostAudit() string { return s.path("audit-host.jsonl") }
 func (s stateDir) requests() string  { return s.path("req.jsonl") }
 func (s stateDir) outcomes() string  { return s.path("res.jsonl") }
 func (s stateDir) results() string   { return s.path("results") }   // output that nobody has collected

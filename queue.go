@@ -114,8 +114,7 @@ func (q *queue) mark(id string) error {
 // finish writes the outcome before it removes the request, so that a reader
 // who looks at the requests first always finds one of them.
 func (q *queue) finish(o outcome) error {
-	// The leading newline ends whatever torn line may stand before.
-	_, err := q.outcomes.Write(append([]byte{'\n'}, jsonLine(o)...))
+	_, err := q.outcomes.Write(freshLine(o))
 	if q.appended++; q.appended >= keptOutcomes {
 		err = errors.Join(err, q.rewriteOutcomes(readLines[outcome](q.state.outcomes())))
 	}
@@ -193,6 +192,9 @@ func jsonLine(v any) []byte {
 	return append(line, '\n')
 }
 
+// freshLine is for appending: it first ends whatever torn line may stand before.
+func freshLine(v any) []byte { return append([]byte{'\n'}, jsonLine(v)...) }
+
 // readLines returns the intact records of a JSONL file, and skips all else.
 func readLines[T interface{ intact() bool }](path string) []T {
 	data, _ := os.ReadFile(path)
@@ -210,8 +212,18 @@ func parseLines[T interface{ intact() bool }](data []byte) []T {
 	return records
 }
 
-func (t ticket) intact() bool  { return isID(t.ID) }
-func (o outcome) intact() bool { return isID(o.ID) && o.State != "" }
+func (t ticket) intact() bool { return isID(t.ID) && writable(t.Arrived) }
+
+func (o outcome) intact() bool {
+	return isID(o.ID) && writable(o.Arrived) && slices.Contains([]state{stateCompleted, stateFailed, stateNotSent, stateUnknown}, o.State)
+}
+
+// writable is needed because Go reads some times, such as one in the zone
+// +24:00, that it then refuses to write.
+func writable(t time.Time) bool {
+	_, err := t.MarshalJSON()
+	return err == nil
+}
 
 // newID names a job or an approval, with 60 random bits.
 func newID() string { return strings.ToLower(rand.Text()[:12]) }
@@ -242,10 +254,12 @@ func (s stateDir) listJobs() []outcome {
 }
 
 // keepResult saves output that nobody has collected.
-func (s stateDir) keepResult(r *result) {
-	if err := writePrivate(filepath.Join(s.results(), r.ID), jsonLine(r)); err != nil {
-		slog.Error("cannot keep a job's output", "job", r.ID, "error", err)
+func (s stateDir) keepResult(r *result) error {
+	err := writePrivate(filepath.Join(s.results(), r.ID), jsonLine(r))
+	if err != nil {
+		s.forgetResult(r.ID) // half of it would only fill the disk further
 	}
+	return err
 }
 
 func (s stateDir) forgetResult(id string) {

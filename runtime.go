@@ -184,7 +184,7 @@ func (rt *runtimeProcess) lastWords() string {
 
 func (rt *runtimeProcess) kill() {
 	// A runtime that has closed its output is about to say how it ended.
-	if !rt.dead() && !(rt.conn.hungUp() && rt.diesWithin(200*time.Millisecond)) {
+	if ended := rt.dead() || rt.conn.hungUp() && rt.diesWithin(200*time.Millisecond); !ended {
 		signalGroup(rt.pid, syscall.SIGKILL)
 	}
 	<-rt.exited

@@ -58,12 +58,16 @@ func (d *daemon) steer(req request) (answer reply, err error) {
 // stopSessions returns once their processes are gone. A farewell tells the next
 // session of each name why; it is empty when the user asked.
 func (d *daemon) stopSessions(sessions []*session, farewell string) {
+	why := errStopped
+	if farewell != "" {
+		why = fmt.Errorf("%w because %s", errStopped, farewell)
+	}
 	d.locked(func() {
 		for _, s := range sessions {
 			if !s.stopping {
 				s.stopping, s.farewell = true, farewell
 			}
-			s.interruptAll(errStopped)
+			s.interruptAll(why)
 		}
 	})
 	for _, s := range sessions {

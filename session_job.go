@@ -64,7 +64,7 @@ func (s *session) dispatch(notReady error) *job {
 		return nil
 	}
 	if err := d.queue.mark(j.ID); err != nil {
-		d.finish(j, j.blank(), stateNotSent, fmt.Sprintf("the job cannot be recorded: %v", err))
+		d.finish(j, j.blank(), stateNotSent, unrecorded(err))
 		return nil
 	}
 	if s.turn == "" {

@@ -78,15 +78,29 @@ func readTOML(path string, v any) (tomlFile, error) {
 	}
 	line, _ := bad.Position()
 	name := strings.Join(bad.Key(), ".")
-	if key := nearestKey(name, keys); key.name == name && strings.Contains(bad.Error(), "cannot") {
-		return file, fmt.Errorf("%s:%d: %s must be %s", path, line, name, key.spelling)
+	mistyped := strings.Contains(bad.Error(), "cannot")
+	if name == "" { // the parser stops at a value without its quotes before it knows the key
+		name, mistyped = file.unquotedAt(line)
+	}
+	if key := nearestKey(name, keys); mistyped && leafKey(key.name) == leafKey(name) {
+		return file, fmt.Errorf("%s:%d: %s must be %s", path, line, key.name, key.spelling)
 	}
 	return file, fmt.Errorf("%s:%d: %s", path, line, strings.TrimPrefix(bad.Error(), "toml: "))
 }
 
+// unquotedAt returns the key on a line, if its value starts with no straight quote.
+func (f tomlFile) unquotedAt(line int) (key string, ok bool) {
+	lines := strings.Split(f.text, "\n")
+	found := regexp.MustCompile(`^\s*([\w.]+)\s*=[\s\[]*[^\s\["'#]`).FindStringSubmatch(lines[min(max(line, 1), len(lines))-1])
+	if found == nil {
+		return "", false
+	}
+	return found[1], true
+}
+
 // errorAt places err at the line that sets key.
 func (f tomlFile) errorAt(key string, err error) error {
-	return fmt.Errorf("%s: %w", f.place(`(?m)^[ \t]*(\w+\.)?`+key+`[ \t]*=`), err)
+	return fmt.Errorf("%s: %w", f.place(`(?mi)^[ \t]*(\w+\.)?`+key+`[ \t]*=`), err)
 }
 
 // place returns "file:line" for the first match of pattern.
@@ -106,7 +120,7 @@ func tomlKeys(t reflect.Type, prefix string) []tomlKey {
 		if !field.IsExported() {
 			continue
 		}
-		key := tomlKey{prefix + field.Tag.Get("toml"), `text in quotes, such as "…"`}
+		key := tomlKey{prefix + field.Tag.Get("toml"), `text in straight quotes, such as "…"`}
 		switch field.Type.Kind() {
 		case reflect.Bool:
 			key.spelling = "true or false, without quotes"
@@ -121,10 +135,11 @@ func tomlKeys(t reflect.Type, prefix string) []tomlKey {
 	return keys
 }
 
+func leafKey(name string) string { return strings.ToLower(name[strings.LastIndexByte(name, '.')+1:]) }
+
 // nearestKey also finds a key that is spelt right but stands in the wrong section.
 func nearestKey(name string, keys []tomlKey) tomlKey {
-	leaf := func(s string) string { return strings.ToLower(s[strings.LastIndexByte(s, '.')+1:]) }
-	distance := func(key tomlKey) int { return levenshtein.ComputeDistance(leaf(name), leaf(key.name)) }
+	distance := func(key tomlKey) int { return levenshtein.ComputeDistance(leafKey(name), leafKey(key.name)) }
 	best := keys[0]
 	for _, key := range keys {
 		if distance(key) < distance(best) {
