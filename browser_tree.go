@@ -170,17 +170,12 @@ func (t *tab) frameOfIndex(index int) (*frame, error) {
 	return t.spans[i].frame, nil
 }
 
-type tabObservation struct {
-	aim
-	observation
-}
-
-func (t *tab) observe(c *call, o tabObservation) (string, error) {
+func (t *tab) observe(c *call, o observation) (string, error) {
 	page, err := t.walk(c, false)
 	if errors.Is(err, errDialog) {
 		if shown, ok := t.dialogTree(); ok {
 			o.KeepBaseline, o.DisableDiffing = true, true
-			return t.seen.report(shown, o.observation, t.out)
+			return t.seen.report(shown, o, t.out)
 		}
 	}
 	if err != nil {
@@ -190,7 +185,7 @@ func (t *tab) observe(c *call, o tabObservation) (string, error) {
 	for i, n := range page.nodes {
 		now.lines[i] = line{index: n.index, depth: n.depth, text: n.word().text(), usable: n.usable(), nameless: n.name == ""}
 	}
-	return t.seen.report(now, o.observation, t.out)
+	return t.seen.report(now, o, t.out)
 }
 
 func (t *tab) header(title, address string) string {

@@ -201,14 +201,14 @@ func (a *app) locate(c *call, target aim) (point, size, error) {
 		win = windows[i]
 	}
 	space, origin := onScreen, point{}
-	if strings.HasPrefix(a.toolkit, "gtk 4") { // which does not know where its windows are
+	if a.isGTK4() { // which does not know where its windows are
 		space, origin = inWindow, a.x.contentOrigin(win)
 	}
 	frame := invoke[extents](c, top.accessible, "Component.GetExtents", space)
 	box, err := invoke[extents](c, w.accessible, "Component.GetExtents", space)()
 	whole, _ := frame()
-	if err != nil || box.Width <= 0 || box.Height <= 0 {
-		return point{}, size{}, cmp.Or(err, fmt.Errorf("element %d has no place on the screen; use a point of a screenshot", *target.Index))
+	if err != nil || min(box.Width, box.Height) <= 0 || min(box.X, box.Y) < math.MinInt16 { // GTK's word for "scrolled away"
+		return point{}, size{}, cmp.Or(err, fmt.Errorf("element %d is not on the screen; scroll to it, or use a point of a screenshot", *target.Index))
 	}
 	// A scaled toolkit counts in its own pixels.
 	scale := 1.0
@@ -264,7 +264,7 @@ func (a *app) setValue(c *call, action textAction) error {
 			return err
 		}
 		a.acted = time.Now()
-		if _, _, err := a.settle(c); err != nil {
+		if _, err := a.settle(c); err != nil {
 			return err
 		} else if now := a.widgets[*action.Index]; now != nil && now.states.has(isChecked) != checked {
 			return fmt.Errorf("element %d was clicked, but did not change", *action.Index)
@@ -309,11 +309,12 @@ func (a *app) selectText(c *call, action textAction) error {
 	if n := strings.Count(text, wanted); err != nil || n != 1 {
 		return cmp.Or(err, fmt.Errorf("element %d has %q %d times; it must be once, so give a prefix or a suffix", *action.Index, action.Text, n))
 	}
-	start := a.length(text[:strings.Index(text, wanted)] + action.Prefix)
+	before, _, _ := strings.Cut(text, wanted)
+	start := a.length(before + action.Prefix)
 	end := start + a.length(action.Text)
-	caret := map[string]int32{"cursor_before": start}[action.SelectionType]
-	if action.SelectionType != "cursor_before" {
-		caret = end
+	caret := end
+	if action.SelectionType == "cursor_before" {
+		caret = start
 	}
 	done, err := invoke[bool](c, w.accessible, "Text.SetCaretOffset", caret)()
 	if err == nil && cmp.Or(action.SelectionType, "text") == "text" {
@@ -343,11 +344,11 @@ func (a *app) field(c *call, target aim) (*widget, error) {
 	if target.Index != nil {
 		return a.widgetAt(c, target.Index)
 	}
-	_, now, err := a.settle(c)
+	now, err := a.settle(c)
 	if err == nil && now.focus < 0 && len(a.ownWindows()) > 0 { // a window in the background has no focus to tell of
 		if err = a.raise(c); err == nil {
 			a.acted = time.Now()
-			_, now, err = a.settle(c)
+			now, err = a.settle(c)
 		}
 	}
 	return a.widgets[now.focus], err
@@ -417,7 +418,7 @@ func (a *app) press(c *call, action textAction, chords ...[]key) error {
 	if a.x == nil || len(a.ownWindows()) == 0 {
 		return errNoX11
 	}
-	if _, _, err := a.settle(c); err != nil { // a dialog may be on its way
+	if _, err := a.settle(c); err != nil { // a dialog may be on its way
 		return err
 	}
 	if err := a.raise(c); err != nil {
@@ -439,7 +440,7 @@ func (a *app) press(c *call, action textAction, chords ...[]key) error {
 			var err error
 			if i > 0 && chord[0] == keyEnter { // a dialog enables its button only some time after the text
 				a.acted = time.Now()
-				_, _, err = a.settle(c)
+				_, err = a.settle(c)
 			}
 			if err == nil {
 				err = in.chord(chord, duration(action.Hold))

@@ -175,6 +175,7 @@ const (
 	isSelected      stateSet = 1 << 23
 	isSensitive     stateSet = 1 << 24
 	isShowing       stateSet = 1 << 25
+	isVisible       stateSet = 1 << 30
 	isIndeterminate stateSet = 1 << 32
 )
 

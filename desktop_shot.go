@@ -18,7 +18,7 @@ import (
 
 func (a *app) screenshot(c *call, r shotRequest) ([]byte, error) {
 	if !a.acted.IsZero() {
-		if _, _, err := a.settle(c); err != nil {
+		if _, err := a.settle(c); err != nil {
 			return nil, err
 		}
 	}

@@ -72,7 +72,7 @@ const (
 )
 
 var (
-	layoutRoles = []string{"panel", "filler", "section", "group", "grouping", "generic", "scroll pane", "viewport", "split pane", "layered pane", "unknown"}
+	layoutRoles = []string{"panel", "filler", "section", "group", "grouping", "generic", "scroll pane", "viewport", "split pane", "layered pane", "unknown", "widget"}
 	// clickActions are what toolkits call a plain click.
 	clickActions = []string{"click", "press", "toggle", "jump", "showmenu"}
 )
@@ -80,8 +80,9 @@ var (
 // An appWalk reads widgets side by side, and nothing below what is not showing.
 type appWalk struct {
 	context.Context
-	fail  context.CancelCauseFunc
-	count atomic.Int32
+	fail    context.CancelCauseFunc
+	count   atomic.Int32
+	showing stateSet
 }
 
 // heard ends the walk if the app has stopped answering. Any other error is a
@@ -138,7 +139,7 @@ func (walk *appWalk) descend(w *widget, depth int) {
 	}
 	var reading sync.WaitGroup
 	for i, r := range refs {
-		if child := (&widget{accessible: w.at(r), states: heard(walk, states[i]), parent: w}); child.states.has(isShowing) && r.Owner == w.Owner {
+		if child := (&widget{accessible: w.at(r), states: heard(walk, states[i]), parent: w}); child.states.has(walk.showing) && r.Owner == w.Owner {
 			w.children = append(w.children, child)
 			reading.Go(func() {
 				walk.read(child)
@@ -176,6 +177,16 @@ func (walk *appWalk) childrenOf(w *widget) []ref {
 	return heard(walk, invoke[[]ref](walk, w.accessible, "Accessible.GetChildren"))
 }
 
+func (a *app) isGTK4() bool { return strings.HasPrefix(a.toolkit, "gtk 4") }
+
+// showing is the state that says so. GTK 4 gives the usual one only to windows.
+func (a *app) showing() stateSet {
+	if a.isGTK4() {
+		return isVisible
+	}
+	return isShowing
+}
+
 // walk returns the app's tree, which is just its root if it offers none.
 func (a *app) walk(c *call) (*widget, error) {
 	if a.root == nil || !a.root.conn.Connected() {
@@ -194,7 +205,7 @@ func (a *app) walk(c *call) (*widget, error) {
 		}
 		a.root, a.toolkit = &root, strings.ToLower(name+" "+release)
 	}
-	walk := &appWalk{}
+	walk := &appWalk{showing: a.showing()}
 	walk.Context, walk.fail = context.WithCancelCause(c)
 	defer walk.fail(nil)
 	root := &widget{accessible: *a.root, role: "application", name: a.name}
@@ -210,13 +221,13 @@ const (
 )
 
 // settle returns the tree as it is once the last action has had its effect.
-func (a *app) settle(c *call) (*widget, tree, error) {
+func (a *app) settle(c *call) (tree, error) {
 	var before []line
 	for began, changed := time.Now(), a.acted; ; pause(c, retryEvery) {
 		at := time.Now()
 		root, err := a.walk(c)
 		if err != nil {
-			return nil, tree{}, err
+			return tree{}, err
 		}
 		now := a.word(root)
 		if before != nil && !slices.Equal(before, now.lines) {
@@ -225,22 +236,17 @@ func (a *app) settle(c *call) (*widget, tree, error) {
 		isEmpty := len(root.children) == 0 && at.Sub(a.acted) < appSettleLimit // a new app is yet to join the bus
 		if before = now.lines; at.Sub(changed) >= appQuiet && !isEmpty || time.Since(began) > appSettleLimit {
 			a.acted = time.Time{}
-			return root, now, nil
+			return now, nil
 		}
 	}
 }
 
-type surfaceObservation struct {
-	aim
-	observation
-}
-
-func (a *app) observe(c *call, o surfaceObservation) (string, error) {
-	_, now, err := a.settle(c)
+func (a *app) observe(c *call, o observation) (string, error) {
+	now, err := a.settle(c)
 	if err != nil {
 		return "", err
 	}
-	return a.seen.report(now, o.observation, a.out)
+	return a.seen.report(now, o, a.out)
 }
 
 // word gives out indices, and makes the lines.
@@ -292,7 +298,7 @@ func (w *widget) speaks() bool {
 	case w.role == "separator" || w.role == "scroll bar":
 		return false
 	case slices.Contains(layoutRoles, w.role):
-		return w.name != "" || w.role == "scroll pane"
+		return w.name != "" && w.role != "widget" || w.role == "scroll pane" // a GTK 4 widget is named for its class
 	}
 	return w.name != "" || w.value != "" || !slices.Contains([]string{"label", "icon", "image", "table cell"}, w.role) || len(w.children) > 0
 }
@@ -323,7 +329,8 @@ func (w *widget) word() node {
 		}
 	}
 	n.actions = strings.Join(slices.DeleteFunc(slices.Clone(w.actions), func(action string) bool {
-		return action == "" || action == "SetFocus" || slices.Contains(clickActions, strings.ToLower(action))
+		isInternal := action == "" || action == "SetFocus" || strings.Contains(action, ".") // GTK 4 lists all of its own
+		return isInternal || slices.Contains(clickActions, strings.ToLower(action))
 	}), ", ")
 	return n
 }
@@ -346,7 +353,7 @@ func (a *app) widgetAt(c *call, index *int) (*widget, error) {
 	switch err := cmp.Or(failures[:]...); {
 	case errors.Is(err, errNoAnswer) || c.Err() != nil:
 		return nil, cmp.Or(context.Cause(c), err)
-	case err != nil || w.states.has(isDefunct) || !w.states.has(isShowing):
+	case err != nil || w.states.has(isDefunct) || !w.states.has(a.showing()):
 		return nil, errStale(*index, "it is no longer showing")
 	case !known.saysTheSame(w.role, w.name):
 		return nil, errStale(*index, fmt.Sprintf("it was %q and is now %q", known.name, w.name))
@@ -360,7 +367,7 @@ func (a *app) widgetAt(c *call, index *int) (*widget, error) {
 // accessibility action would go right past it.
 func (a *app) checkNotBlocked(c *call, w *widget) error {
 	own := w.toplevel()
-	if own.states.has(isModal) || slices.Contains([]string{"window", "popup menu", "list"}, own.role) { // a popup belongs to whoever opened it
+	if own.states.has(isModal) || slices.Contains([]string{"window", "popup menu", "list"}, own.role) && !a.isGTK4() { // a popup belongs to whoever opened it
 		return nil
 	}
 	windows, err := invoke[[]ref](c, *a.root, "Accessible.GetChildren")()

@@ -59,3 +59,8 @@ func firstEnv(names ...string) string {
 	}
 	return ""
 }
+
+// settings are the variables with which a daemon for s is to start.
+func (s stateDir) settings() []string {
+	return append([]string{"CUAD_STATE_DIR=" + string(s)}, launchSettings()...)
+}

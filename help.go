@@ -32,34 +32,31 @@ type completionCmd struct {
 
 // Run writes the script from the command table, so the two cannot differ.
 func (cmd *completionCmd) Run(parsed *kong.Context) error {
-	var names, cases []string
+	var names []string
+	var fish, cases strings.Builder
 	for _, command := range parsed.Model.Children {
 		if command.Hidden {
 			continue
 		}
 		names = append(names, command.Name)
 		words := strings.Join(completions(command), " ")
-		if cmd.Shell == "fish" {
-			fmt.Printf("complete -c cuad -n __fish_use_subcommand -f -a %s -d %s\n", command.Name, shellQuote(command.Help))
-			fmt.Printf("complete -c cuad -n '__fish_seen_subcommand_from %s' -a '%s'\n", command.Name, words)
-		}
-		cases = append(cases, fmt.Sprintf("\t*' %s '*) words='%s' ;;\n", command.Name, words))
+		fmt.Fprintf(&fish, "complete -c cuad -n __fish_use_subcommand -f -a %s -d %s\n", command.Name, shellQuote(command.Help))
+		fmt.Fprintf(&fish, "complete -c cuad -n '__fish_seen_subcommand_from %s' -a '%s'\n", command.Name, words)
+		fmt.Fprintf(&cases, "\t*' %s '*) words='%s' ;;\n", command.Name, words)
 	}
-	if cmd.Shell == "zsh" {
-		fmt.Println("autoload -U +X bashcompinit && bashcompinit")
-	}
-	if cmd.Shell != "fish" {
-		fmt.Printf(`_cuad() {
+	bash := fmt.Sprintf(bashCompletion, strings.Join(names, " "), &cases)
+	_, err := fmt.Print(map[string]string{"bash": bash, "zsh": "autoload -U +X bashcompinit && bashcompinit\n" + bash, "fish": fish.String()}[cmd.Shell])
+	return err
+}
+
+const bashCompletion = `_cuad() {
 	local words='%s'
 	case " ${COMP_WORDS[*]:1:$((COMP_CWORD - 1))} " in
 %s	esac
 	COMPREPLY=($(compgen -W "$words" -- "${COMP_WORDS[COMP_CWORD]}"))
 }
 complete -o default -F _cuad cuad
-`, strings.Join(names, " "), strings.Join(cases, ""))
-	}
-	return nil
-}
+`
 
 func completions(command *kong.Node) (words []string) {
 	for _, argument := range command.Positional {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/kballard/go-shellquote"
 )
 
 // install writes the skill, with a copy of this binary beside it, so that the
@@ -110,16 +112,15 @@ func (cmd *installCmd) Run(c *client) error {
 // registration is the command that gives a host the MCP server. Hosts strip a
 // server's environment, so it names what the daemon needs.
 func (h agentHost) registration(state stateDir) string {
-	var env string
-	desktop := []string{"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"}
-	for _, setting := range slices.Concat([]string{"CUAD_STATE_DIR=" + string(state)}, launchSettings(), inherit(desktop)) {
-		env += " --env " + shellQuote(setting)
-	}
-	command := "codex mcp add cuad"
+	command := []string{"codex", "mcp", "add", "cuad"}
 	if h.name == "claude" {
-		command = "claude mcp add --scope user cuad"
+		command = []string{"claude", "mcp", "add", "--scope", "user", "cuad"}
 	}
-	return fmt.Sprintf("To give that host the js tool too, run (for other hosts see `cuad docs hosts`):\n  %s%s -- %s mcp", command, env, shellQuote(h.binary()))
+	desktop := []string{"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"}
+	for _, setting := range slices.Concat(state.settings(), inherit(desktop)) {
+		command = append(command, "--env", setting)
+	}
+	return "To give that host the js tool too, run (for other hosts see `cuad docs hosts`):\n  " + shellquote.Join(append(command, "--", h.binary(), "mcp")...)
 }
 
 type uninstallCmd struct {

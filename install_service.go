@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/adrg/xdg"
+	"github.com/kballard/go-shellquote"
 	"howett.net/plist"
 )
 
@@ -60,19 +61,31 @@ func (m machine) serviceFile(binary string, env []string) ([]byte, error) {
 		return plist.MarshalIndent(agent, plist.XMLFormat, "\t")
 	}
 	quote := func(s string) string { return strings.ReplaceAll(strconv.Quote(s), "%", "%%") }
-	unit := "[Unit]\nDescription=cuad, a resident JavaScript session for agents\n\n[Service]\n" +
-		"ExecStart=" + quote(binary) + " daemon --stay\nRestart=on-failure\n" +
-		"# The daemon ends its own runtimes; apps that a script opened are the user's.\nKillMode=process\n"
-	for _, setting := range env {
-		unit += "Environment=" + quote(setting) + "\n"
+	settings := make([]string, len(env))
+	for i, setting := range env {
+		settings[i] = "Environment=" + quote(setting)
 	}
-	return []byte(unit + "\n[Install]\nWantedBy=default.target\n"), nil
+	return fmt.Appendf(nil, systemdUnit, quote(binary), strings.Join(settings, "\n")), nil
 }
+
+const systemdUnit = `[Unit]
+Description=cuad, a resident JavaScript session for agents
+
+[Service]
+ExecStart=%s daemon --stay
+Restart=on-failure
+# The daemon ends its own runtimes; apps that a script opened are the user's.
+KillMode=process
+%s
+
+[Install]
+WantedBy=default.target
+`
 
 func (l *ledger) installService(m machine, binary string) []string {
 	s := m.userService()
 	desktop := []string{"PATH", "LANG", "DISPLAY", "WAYLAND_DISPLAY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}
-	data, err := m.serviceFile(binary, slices.Concat([]string{"CUAD_STATE_DIR=" + string(l.state)}, launchSettings(), inherit(desktop)))
+	data, err := m.serviceFile(binary, slices.Concat(l.state.settings(), inherit(desktop)))
 	if err != nil {
 		l.err = err
 		return nil
@@ -99,11 +112,12 @@ func (l *ledger) manage(verb string, commands [][]string) []string {
 			break
 		}
 		if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
-			advice := fmt.Sprintf("The service manager did not %s the service (%s); from your desktop, run:", verb, cmp.Or(brief(strings.TrimSpace(string(out)), 200), err.Error()))
+			reason := cmp.Or(brief(strings.TrimSpace(string(out)), 200), err.Error())
+			advice := []string{fmt.Sprintf("The service manager did not %s the service (%s); from your desktop, run:", verb, reason)}
 			for _, left := range commands[i:] {
-				advice += "\n  " + strings.Join(left[:len(left)-1], " ") + " " + shellQuote(left[len(left)-1])
+				advice = append(advice, "  "+shellquote.Join(left...))
 			}
-			return []string{advice}
+			return advice
 		}
 	}
 	l.do(verb, "the service", func() error { return nil })

@@ -76,6 +76,7 @@ type tree struct {
 
 // observation holds the options of getAXState.
 type observation struct {
+	aim
 	Emit           *bool `json:"emit"`
 	DisableDiffing bool  `json:"disableDiffing"`
 	KeepBaseline   bool  `json:"keepBaseline"` // a search does not count as having seen the tree

@@ -174,7 +174,7 @@ function plugIn(ctx) {
     }),
   );
   ctx.on("agent/created", guarded(({ agent }) => attach(agent)));
-  ctx.on("agent-preset/selected", guarded((id, preset) => agents.has(id) && attach(agents.get(id)?.agent, preset)));
+  ctx.on("agent-preset/selected", guarded((/** @type {string} */ id, /** @type {string} */ preset) => agents.has(id) && attach(agents.get(id)?.agent, preset)));
   ctx.on("agent/disposed", guarded(({ agent }) => agents.delete(agent.id) && tell(agent, "session_ended")));
   /** @param {any} session @param {any} event */
   const onEvent = (session, event) =>
