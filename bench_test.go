@@ -157,12 +157,13 @@ func (b *bench) pids() []int {
 }
 
 func (b *bench) memory(when string) {
+	time.Sleep(2 * restAfter)
 	var ours float64
 	for _, pid := range b.pids() {
 		ours += procField(pid, "status", "VmRSS") / 1024
 	}
 	pid, _ := strconv.Atoi(strings.TrimSpace(b.read("default.pid")))
-	fmt.Printf("| Memory without the browser, %s | %.0f MB | %.0f MB | |\n", when, procField(pid, "status", "VmRSS")/1024, ours)
+	fmt.Printf("| Memory at rest without the browser, %s | %.0f MB | %.0f MB | |\n", when, procField(pid, "status", "VmRSS")/1024, ours)
 }
 
 func BenchmarkAgainstPeer(tb *testing.B) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -25,6 +26,7 @@ type builtin struct {
 	methods  map[string]method
 	web      *web
 	desktop  *desktop
+	rest     *time.Timer // gives memory back between jobs
 
 	mu      sync.Mutex
 	vm      *vm // nil until a script needs it
@@ -42,7 +44,10 @@ type builtinSettings struct {
 	Browser browserConfig
 }
 
-const builtinVar = "CUAD_BUILTIN"
+const (
+	builtinVar = "CUAD_BUILTIN"
+	restAfter  = time.Second
+)
 
 func planBuiltin(settings builtinSettings) (launchPlan, error) {
 	self, err := os.Executable()
@@ -55,7 +60,7 @@ func planBuiltin(settings builtinSettings) (launchPlan, error) {
 type builtinCmd struct{}
 
 func (*builtinCmd) Run() error {
-	b := &builtin{gate: newGate(), out: &transcript{}}
+	b := &builtin{gate: newGate(), out: &transcript{}, rest: time.AfterFunc(restAfter, debug.FreeOSMemory)}
 	if err := json.Unmarshal([]byte(os.Getenv(builtinVar)), &b.settings); err != nil {
 		return usageErrorf("only the daemon starts the built-in runtime; try: cuad send --runtime builtin")
 	}
@@ -111,6 +116,7 @@ func (b *builtin) js(_ context.Context, req *mcp.CallToolRequest, arguments jsAr
 		}
 	}
 	b.gate.shut(ctx)
+	b.rest.Reset(restAfter)
 	b.mu.Lock()
 	b.halt = nil
 	b.mu.Unlock()

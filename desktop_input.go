@@ -141,7 +141,8 @@ func (in *synthetic) button(number byte, from, to point, hold time.Duration) err
 	for _, p := range dragPath(from, to) {
 		if from != to && err == nil {
 			in.move(p)
-			err = in.x.catchUp(in.target) // or the moves would be merged into one
+			err = in.x.catchUp(in.target)
+			pause(in.c, retryEvery) // toolkits act on moves once a frame
 		}
 	}
 	return err
