@@ -36,6 +36,8 @@ type vm struct {
 
 const (
 	maxHeap = 512 << 20
+	// spareHeap is added once the heap is full, or not even a script that frees it could run.
+	spareHeap = 8 << 20
 	// strayLimit is how long a finished script waits for actions that it did not await.
 	strayLimit = 3 * time.Second
 )
@@ -99,6 +101,8 @@ func (v *vm) post(era context.Context, task func() error) {
 			_, err = v.kernel.Call(quickjs.UndefinedValue, "idle")
 		}
 		if err != nil && era.Err() == nil { // the kernel itself failed, as it does on a full heap
+			v.js.SetMemoryLimit(maxHeap + spareHeap)
+			v.dropScripts()
 			v.end(explainLimit(err.Error()))
 		}
 	}

@@ -64,7 +64,7 @@ type addressee struct {
 
 const maxSessionName = 200
 
-var profileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,63}$`) })
+var profileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]{0,63}$`) })
 
 func (t addressee) check() error {
 	if len(t.Session) > maxSessionName || !utf8.ValidString(t.Session) || oneLine(t.Session) != t.Session {

@@ -78,6 +78,9 @@ func readTOML(path string, v any) (tomlFile, error) {
 	}
 	line, _ := bad.Position()
 	name := strings.Join(bad.Key(), ".")
+	if name == "" && strings.ContainsAny(file.line(line), "\u00a0\u3000") {
+		return file, fmt.Errorf("%s:%d: this line has a no-break or wide space; type a plain one", path, line)
+	}
 	mistyped := strings.Contains(bad.Error(), "cannot")
 	if name == "" { // the parser stops at a value without its quotes before it knows the key
 		name, mistyped = file.unquotedAt(line)
@@ -88,10 +91,14 @@ func readTOML(path string, v any) (tomlFile, error) {
 	return file, fmt.Errorf("%s:%d: %s", path, line, strings.TrimPrefix(bad.Error(), "toml: "))
 }
 
+func (f tomlFile) line(n int) string {
+	lines := strings.Split(f.text, "\n")
+	return lines[min(max(n, 1), len(lines))-1]
+}
+
 // unquotedAt returns the key on a line, if its value starts with no straight quote.
 func (f tomlFile) unquotedAt(line int) (key string, ok bool) {
-	lines := strings.Split(f.text, "\n")
-	found := regexp.MustCompile(`^\s*([\w.]+)\s*=[\s\[]*[^\s\["'#]`).FindStringSubmatch(lines[min(max(line, 1), len(lines))-1])
+	found := regexp.MustCompile(`^\s*([\w.]+)\s*=[\s\[]*[^\s\["'#]`).FindStringSubmatch(f.line(line))
 	if found == nil {
 		return "", false
 	}

@@ -30,7 +30,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 			save("config.toml", "# 注释\n[browser]\nheadles = true\n")
 			w.expect(t, w.fails(t, "send", "1"), `我的 files/config.toml:3: unknown key "browser.headles"; did you mean "browser.headless"`)
-			save("config.toml", "# 注释\n[browser]\nprofile = \"工作\"\n")
+			save("config.toml", "# 注释\n[browser]\nprofile = \"工作-cafe\u0301\"\n")
 			save("模块.mjs", "export default\n`你\n好`;\n")
 			script := save("脚本 1.js", "#!/usr/bin/env cuad\nconsole.log(`é\n🙂`, (await import('"+w.work+"/我的 files/模块.mjs')).default);\nthrow new Error('here');\n")
 			w.expect(t, w.fails(t, "run", script), `^é\n🙂 你\n好\nError: here\n +at line 4,`)
@@ -62,6 +62,7 @@ func TestSettingsErrorsNameTheLineAndTheSpelling(t *testing.T) {
 		{"config.toml", "runtime = “builtin”", `2: runtime must be text in straight quotes`},
 		{"config.toml", "Runtime = 'built-in'", `2: unknown runtime "built-in": use auto, codex, lcu or builtin`},
 		{"config.toml", "[codex]\naudio = true\naudio = true", `4: .*already defined`},
+		{"config.toml", "idle =\u00a0'1m'", `2: this line has a no-break or wide space`},
 		{"config.toml", "# caf\xe9", ` not UTF-8 text`},
 		{"approvals.toml", "allow_origins = []", `2: unknown key "allow_origins"; did you mean "allowed_origins"`},
 		{"approvals.toml", "allowed_apps = 'a'", `2: allowed_apps must be a list`},

@@ -169,11 +169,13 @@ const rejected = new Map();
 const unfinished = new Set();
 /** @type {string | undefined} what the script threw, or "", once it has ended */
 let ending;
+let running = false;
 
 /** @param {(share: (declarations: Declaration[]) => void) => Promise<void>} script @param {number} offset */
 async function run(script, offset) {
   firstLineOffset = offset;
   lastStack = "";
+  running = true;
   let failure = "";
   try {
     await script(share);
@@ -184,10 +186,13 @@ async function run(script, offset) {
   }
   if (unfinished.size) await Promise.allSettled(unfinished);
   ending = failure;
+  running = false;
 }
 
 /** Runs when no promise job is left, so a rejection that has no handler by now is a stray. */
 function idle() {
+  // On a full heap the engine can lose a script's error, and the script would seem to wait. This throws instead.
+  if (running) new ArrayBuffer(16384);
   for (const reason of rejected.values()) host("note", `unhandled rejection: ${describe(reason).replace(/\n +/g, " ")}`);
   rejected.clear();
   if (ending !== undefined) host("end", ending);
@@ -201,6 +206,7 @@ function drop() {
   rejected.clear();
   unfinished.clear();
   ending = undefined;
+  running = false;
   unshare(Infinity);
 }
 
