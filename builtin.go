@@ -64,6 +64,7 @@ func (*builtinCmd) Run() error {
 	if err := json.Unmarshal([]byte(os.Getenv(builtinVar)), &b.settings); err != nil {
 		return usageErrorf("only the daemon starts the built-in runtime; try: cuad send --runtime builtin")
 	}
+	daemon := os.Getppid()
 	b.web, b.desktop = newWeb(b), newDesktop(b)
 	b.methods = b.methodTable()
 	// A dead daemon's pipes must not end this process before it has ended the browser.
@@ -82,6 +83,11 @@ func (*builtinCmd) Run() error {
 	_, _ = b.interrupt(ctx, nil, struct{}{}) // there may be no script
 	b.desktop.close()
 	b.web.close()
+	if os.Getppid() != daemon {
+		// Nobody else will end the browser's helpers, which can make the profile again.
+		signalGroup(os.Getpid(), syscall.SIGTERM)
+		awaitGroup(os.Getpid())
+	}
 	removeWorkDir(b.settings.Dir)
 	return err
 }

@@ -82,6 +82,9 @@ func (cmd *daemonCmd) Run(c *client) error {
 	listener.Close()
 	d.stopSessions(d.allSessions(), farewell)
 	d.serving.Wait()
+	if atHome() {
+		d.state.sweep() // again: at the start, a dead daemon's browser may still have been writing
+	}
 	return nil
 }
 

@@ -76,12 +76,13 @@ func startTime(pid int) (time.Time, error) {
 	return info.ModTime(), nil
 }
 
-// groupRuns leaves out zombies, which stay for ever in a container with no init.
+// groupRuns leaves out zombies, which stay for ever in a container with no init,
+// and this process, which cannot wait for its own end.
 func groupRuns(leader int) bool {
 	entries, _ := os.ReadDir("/proc")
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
+		if err != nil || pid == os.Getpid() {
 			return false
 		}
 		fields := statFields(pid)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"maps"
 	"strings"
 	"testing"
@@ -49,4 +50,14 @@ func TestFunctionLines(t *testing.T) {
 	if want := map[string]int{"a": 1, "$b": 3, "好": 5}; !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+func TestImagesOfOneCallAreBounded(t *testing.T) {
+	out, image := &transcript{}, append([]byte("GIF89a"), make([]byte, maxMedia/2)...)
+	must(t, out.emit(image))
+	if err := out.emit(image); !errors.Is(err, errTooMuchMedia) {
+		t.Errorf("got %v", err)
+	}
+	out.take("", "")
+	must(t, out.emit(image))
 }
