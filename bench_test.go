@@ -94,8 +94,13 @@ type measure struct {
 // race takes turns, so that all see the same load. Each output must match want.
 func (b *bench) race(rounds int, want string, contenders ...contender) []measure {
 	times, results := make([][]float64, len(contenders)), make([]measure, len(contenders))
-	for range rounds {
-		for i, c := range contenders {
+	for round := range rounds {
+		for turn := range contenders {
+			i := turn
+			if round%2 == 1 { // each inherits what the one before left running
+				i = (len(contenders) - turn) % len(contenders)
+			}
+			c := contenders[i]
 			if c.prepare != nil {
 				c.prepare()
 			}

@@ -67,8 +67,6 @@ func (*builtinCmd) Run() error {
 	daemon := os.Getppid()
 	b.web, b.desktop = newWeb(b), newDesktop(b)
 	b.methods = b.methodTable()
-	// A dead daemon's pipes must not end this process before it has ended the browser.
-	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 

@@ -140,7 +140,7 @@ func (c *client) spawnDaemon(stay bool) (<-chan error, error) {
 	withholdDescriptors()
 	cmd := exec.Command(self, "daemon", "--locked", "--stay="+strconv.FormatBool(stay))
 	cmd.Dir = "/"
-	cmd.Env = slices.Concat(inherit(accountVars, goVars), launchSettings(), []string{"CUAD_STATE_DIR=" + string(c.state)})
+	cmd.Env = slices.Concat(inherit(accountVars, goVars), c.state.settings())
 	cmd.Stderr, cmd.ExtraFiles = log, []*os.File{lock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {

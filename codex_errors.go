@@ -2,6 +2,8 @@ package main
 
 import "strings"
 
+const browserOff = "this runtime's browser surface is off; for web pages use --runtime builtin"
+
 // vendorErrors pairs what the vendor's runtime says with what to do about it.
 // The first match wins.
 var vendorErrors = [][2]string{
@@ -45,6 +47,8 @@ var vendorErrors = [][2]string{
 	{"unsupported Codex auth method", "Chrome needs a ChatGPT sign-in, not an API key; sign in, or use --runtime builtin"},
 	{"requires caller identity", "the runtime's account look-up is off, as lcu leaves it; use --runtime codex or --runtime builtin"},
 	{"The browser access host is unavailable", browserGated},
+	{"cua.getBrowser is not a function", browserOff},
+	{"cua.createBrowserTab is not a function", browserOff},
 	{"nodeRepl.fetch request failed", "the runtime cannot go online; behind a proxy, start the daemon with HTTPS_PROXY set"},
 	{"Debugger unattached", "Chrome dropped its link to the page; observe again, and tell the user if it lasts"},
 	{"Could not connect to X11", "the vendor's Linux sandbox blocks the display; use --runtime builtin, or set `unsandboxed = true` under [codex]"},

@@ -279,7 +279,7 @@ func (a *app) word(root *widget) tree {
 		}
 	}
 	list(root, 0)
-	if len(root.children) == 0 {
+	if !slices.ContainsFunc(root.children, func(window *widget) bool { return len(window.children) > 0 }) {
 		t.footer = "This app shows no accessibility tree, so only screenshots, points and keys work. To switch that on, start Chromium or an Electron app " +
 			"with --force-renderer-accessibility, and a Qt app with QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1."
 	}

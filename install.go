@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/kballard/go-shellquote"
 )
 
 // install writes the skill, with a copy of this binary beside it, so that the
@@ -120,7 +118,7 @@ func (h agentHost) registration(state stateDir) string {
 	for _, setting := range slices.Concat(state.settings(), inherit(desktop)) {
 		command = append(command, "--env", setting)
 	}
-	return "To give that host the js tool too, run (for other hosts see `cuad docs hosts`):\n  " + shellquote.Join(append(command, "--", h.binary(), "mcp")...)
+	return "To give that host the js tool too, run (for other hosts see `cuad docs hosts`):\n  " + shellQuote(append(command, "--", h.binary(), "mcp")...)
 }
 
 type uninstallCmd struct {

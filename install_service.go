@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/adrg/xdg"
-	"github.com/kballard/go-shellquote"
 	"howett.net/plist"
 )
 
@@ -115,7 +114,7 @@ func (l *ledger) manage(verb string, commands [][]string) []string {
 			reason := cmp.Or(brief(strings.TrimSpace(string(out)), 200), err.Error())
 			advice := []string{fmt.Sprintf("The service manager did not %s the service (%s); from your desktop, run:", verb, reason)}
 			for _, left := range commands[i:] {
-				advice = append(advice, "  "+shellquote.Join(left...))
+				advice = append(advice, "  "+shellQuote(left...))
 			}
 			return advice
 		}

@@ -73,7 +73,6 @@ func (*mcpCmd) Run(c *client) error {
 		return usageErrorf("%w", err)
 	}
 	s := &mcpServer{c: c, name: "mcp-" + newID(), conversations: map[string]*conversation{}, parked: map[string]*mcpJob{}}
-	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	server := mcp.NewServer(&mcp.Implementation{Name: "cuad", Version: thisBuild().Version}, &mcp.ServerOptions{Instructions: mcpInstructions})

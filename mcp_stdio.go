@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -16,6 +18,8 @@ import (
 // serveStdio returns at the end of ctx or of the input. The SDK's own Run would
 // first wait for running calls.
 func serveStdio(ctx context.Context, server *mcp.Server) error {
+	// A dead peer's pipe must not end the process before its cleanup. Children would inherit Ignore.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	session, err := server.Connect(context.Background(), &mcp.IOTransport{Reader: &endingReader{os.Stdin, stop}, Writer: os.Stdout, MaxLineLength: maxRuntimeMessage}, nil)

@@ -244,18 +244,19 @@ func pasteable(args ...string) string {
 	if config := configDir(); config != filepath.Join(xdg.ConfigHome, "cuad") {
 		words = append(words, "CUAD_CONFIG_DIR="+shellQuote(config))
 	}
-	for _, arg := range slices.Concat([]string{self}, args) {
-		words = append(words, shellQuote(arg))
-	}
-	return strings.Join(words, " ")
+	return strings.Join(append(words, shellQuote(slices.Concat([]string{self}, args)...)), " ")
 }
 
-func shellQuote(s string) string {
+// shellQuote joins words so that a shell reads them back as they are.
+func shellQuote(words ...string) string {
 	plain := func(r rune) bool {
 		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_./:=@+,", r)
 	}
-	if s != "" && strings.TrimFunc(s, plain) == "" {
-		return s
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if word == "" || strings.TrimFunc(word, plain) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
 	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	return strings.Join(quoted, " ")
 }

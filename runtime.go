@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -40,6 +41,7 @@ type launchPlan struct {
 type runtimeProcess struct {
 	launchPlan
 	kind    runtimeKind
+	session string // its id
 	pid     int
 	dir     string
 	stamps  []string // of the watched files, at the start
@@ -83,7 +85,7 @@ func (s *session) startRuntime(ctx context.Context) (*runtimeProcess, error) {
 	if err != nil {
 		return nil, err
 	}
-	rt := &runtimeProcess{launchPlan: plan, kind: s.kind, dir: dir, stderr: &tail{}, exited: make(chan struct{})}
+	rt := &runtimeProcess{launchPlan: plan, kind: s.kind, session: s.id, dir: dir, stderr: &tail{}, exited: make(chan struct{})}
 	if err := rt.spawn(s.decide); err != nil {
 		os.Remove(dir)
 		return nil, fmt.Errorf("cannot start the %s runtime: %w\nsee: cuad doctor", s.kind, err)
@@ -237,16 +239,21 @@ const (
 type jsCall struct {
 	code, title    string
 	timeout        time.Duration
-	session, turn  string
+	turn           string
 	folder, grants string
 }
 
 // errRejected is the runtime's word that it did not run a script.
 var errRejected = errors.New("the runtime rejected the call")
 
-func (rt *runtimeProcess) js(ctx context.Context, call jsCall) (printout, error) {
-	meta := mcp.Meta{metaTurn: turnMetadata{call.session, call.turn}}
+func (rt *runtimeProcess) metaFor(turn string) mcp.Meta {
+	meta := mcp.Meta{metaTurn: turnMetadata{rt.session, turn}}
 	maps.Copy(meta, rt.meta)
+	return meta
+}
+
+func (rt *runtimeProcess) js(ctx context.Context, call jsCall) (printout, error) {
+	meta := rt.metaFor(call.turn)
 	arguments := jsArguments{Code: call.code, Timeout: max(1, call.timeout.Milliseconds()), Title: truncate(call.title, 80)}
 	if rt.kind == runtimeBuiltin {
 		meta[metaFolder], meta[metaGrants] = call.folder, call.grants
@@ -266,7 +273,9 @@ func (rt *runtimeProcess) js(ctx context.Context, call jsCall) (printout, error)
 func (rt *runtimeProcess) tool(ctx context.Context, name string, arguments any) error {
 	ctx, cancel := context.WithTimeout(ctx, choreTimeout)
 	defer cancel()
-	answer, err := rt.client.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: arguments})
+	ending, _ := arguments.(turnEnd)
+	meta := rt.metaFor(cmp.Or(ending.Turn, uuid.NewString())) // the others are no part of the agent's turn
+	answer, err := rt.client.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: arguments, Meta: meta})
 	if err == nil && answer.IsError {
 		return errors.New(readPrintout(answer, rt.kind).failure)
 	}

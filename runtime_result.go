@@ -81,7 +81,8 @@ func readPrintout(answer *mcp.CallToolResult, kind runtimeKind) printout {
 }
 
 func isVendorManual(text string) bool {
-	return strings.HasPrefix(text, "#") && !strings.Contains(text, ownOutput)
+	const shortest = 4000 // they have some 20 and 30 KB
+	return strings.HasPrefix(text, "#") && len(text) > shortest && !strings.Contains(text, ownOutput)
 }
 
 // readVendorSigns finds what a vendor's runtime says only in words.

@@ -158,7 +158,7 @@ func (s *session) endTurn(event string, spare bool) string {
 	defer cancel()
 	retried := s.turnOver != ""
 	if spare && !retried && s.kind != runtimeBuiltin {
-		_, _ = s.runtime.js(ctx, jsCall{code: spareTab, timeout: choreTimeout, session: s.id, turn: s.turn}) // the tab may be gone
+		_, _ = s.runtime.js(ctx, jsCall{code: spareTab, timeout: choreTimeout, turn: s.turn}) // the tab may be gone
 	}
 	err := s.runtime.tool(ctx, "turn_ended", turnEnd{event, s.id, s.turn})
 	if err != nil && !retried {

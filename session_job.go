@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -84,7 +85,7 @@ func (s *session) execute(j *job, code string) (printout, state, string) {
 	rt := s.runtime
 	var grants string
 	s.d.locked(func() { grants = fmt.Sprint(stamp(grantsFile()), s.revision) })
-	call := jsCall{code: code, title: j.Title, timeout: j.clock.remaining(), session: s.id, turn: s.turn, folder: j.Folder, grants: grants}
+	call := jsCall{code: code, title: j.Title, timeout: j.clock.remaining(), turn: s.turn, folder: j.Folder, grants: grants}
 
 	waiting, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
@@ -141,7 +142,8 @@ func (s *session) halt(waiting context.Context, j *job, rt *runtimeProcess, give
 func (s *session) photograph(j *job) printout {
 	shot, state, why := s.execute(j, "await __cuadShot()")
 	if state != stateCompleted {
-		shot.notes = append(shot.notes, "no screenshot: "+cmp.Or(why, shot.failure))
+		reason, _, _ := strings.Cut(cmp.Or(why, shot.failure), "\n")
+		shot.notes = append(shot.notes, "no screenshot: "+reason)
 	} else {
 		shot.notes = append(shot.notes, "screenshot of "+oneLine(shot.out))
 	}

@@ -20,6 +20,7 @@ async function call(name, args, options) {
 await call("js", { code: "var kept = 1", title: "Warm up" });
 await call("js", { code: `await cua.createBrowserTab("1", "${process.env.SITE}/hit?declined")` });
 await call("js", { code: `var tab = await cua.createBrowserTab("1", "${process.env.SITE}/hit?accepted"); await tab.getScreenshot()` });
+await call("js", { code: 'nodeRepl.emitAudio(Buffer.from("RIFF0000WAVEfmt "))' });
 await call("js", { script: "1" });
 
 const cancel = new AbortController();
