@@ -101,9 +101,8 @@ func (v *vm) post(era context.Context, task func() error) {
 			_, err = v.kernel.Call(quickjs.UndefinedValue, "idle")
 		}
 		if err != nil && era.Err() == nil { // the kernel itself failed, as it does on a full heap
-			v.js.SetMemoryLimit(maxHeap + spareHeap)
-			v.dropScripts()
 			v.end(explainLimit(err.Error()))
+			v.dropScripts()
 		}
 	}
 	select {
@@ -119,16 +118,26 @@ func (v *vm) dispatch(era context.Context, event ...any) {
 	})
 }
 
+// end is called on the VM's goroutine.
 func (v *vm) end(failure string) {
+	if outOfMemory(failure) {
+		v.js.SetMemoryLimit(maxHeap + spareHeap)
+	}
 	select {
 	case v.ended <- failure:
 	default:
 	}
 }
 
+// outOfMemory knows that the engine throws null when it has no room for an error.
+func outOfMemory(failure string) bool {
+	headline, _, _ := strings.Cut(failure, "\n")
+	return strings.HasPrefix(headline, "InternalError: out of memory") || headline == "null" || headline == "Uncaught null"
+}
+
 func explainLimit(failure string) string {
 	switch {
-	case strings.HasPrefix(failure, "InternalError: out of memory"), failure == "null", strings.HasPrefix(failure, "Uncaught null"):
+	case outOfMemory(failure):
 		return failure + "\nThe script may have passed the heap limit of 512 MiB; drop large variables, or run: cuad reset"
 	case strings.HasPrefix(failure, "InternalError: stack overflow"):
 		return failure + "\nThe script passed the recursion limit of about 5,000 calls."
