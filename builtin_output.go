@@ -16,8 +16,13 @@ import (
 type transcript struct {
 	turn atomic.Int64 // counts turn ends
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	unsaid
+}
+
+type unsaid struct {
 	text    []byte
+	prints  int
 	trim    bool // the last newline is cuad's, not the script's
 	media   []mcp.Content
 	size    int // of media
@@ -32,8 +37,11 @@ const (
 	maxMedia  = 24 << 20
 )
 
+// maxPrints stops a loop of tiny prints, which would take long to fill maxOutput.
+const maxPrints = 200_000
+
 var (
-	errTooMuchOutput = errors.New("the script printed more than the limit of 16 MiB; print less")
+	errTooMuchOutput = errors.New("the script printed more than the limit of 16 MiB, or more than 200,000 times; print less")
 	errTooMuchMedia  = errors.New("the script emitted more than the limit of 24 MiB of images; emit fewer in one call")
 )
 
@@ -48,7 +56,7 @@ func (t *transcript) show(text string) error { return t.append(text, "\n", true)
 func (t *transcript) append(text, end string, fresh bool) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.text)+len(text) > maxOutput {
+	if t.prints++; t.prints > maxPrints || len(t.text)+len(text) > maxOutput {
 		return errTooMuchOutput
 	}
 	if fresh && len(t.text) > 0 && t.text[len(t.text)-1] != '\n' {
@@ -127,6 +135,6 @@ func (t *transcript) take(failure, survival string) *mcp.CallToolResult {
 		add("note", fmt.Sprintf("%d more notes were left out", t.dropped))
 	}
 	r.Content = append(r.Content, t.media...)
-	t.text, t.trim, t.media, t.size, t.notes, t.dropped, t.manual = nil, false, nil, 0, nil, 0, false
+	t.unsaid = unsaid{}
 	return r
 }

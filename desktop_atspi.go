@@ -151,7 +151,7 @@ func (o accessible) dialDirect(ctx context.Context) (*dbus.Conn, *net.UnixConn) 
 	if err != nil {
 		return nil, nil
 	}
-	conn, err := dbus.DialUnix(socket)
+	conn, err := busOver(socket)
 	if err != nil || cmp.Or(socket.SetDeadline(time.Now().Add(busLimit)), conn.Auth(nil), socket.SetDeadline(time.Time{})) != nil {
 		socket.Close()
 		return nil, nil
