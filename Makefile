@@ -53,7 +53,7 @@ lint: $(GOLANGCI) $(NODE_MODULES)
 	CGO_ENABLED=0 GOOS=darwin go vet .
 	CGO_ENABLED=0 GOOS=linux $(GOLANGCI) run .
 	CGO_ENABLED=0 GOOS=darwin $(GOLANGCI) run .
-	shellcheck .ci/run $(wildcard *.sh scripts/*.sh)
+	shellcheck .ci/run $(wildcard *.sh scripts/*.sh testdata/*.sh)
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/session.json
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/page.json
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/node.json
