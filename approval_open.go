@@ -198,7 +198,7 @@ func (a *openApproval) instructions() string {
 	if a.surface == surfaceDialog {
 		lines = append(lines, "A dialog on the user's screen is asking.")
 	}
-	lines = append(lines, "An agent cannot approve this. Ask the user to run, in a terminal of their own:")
+	lines = append(lines, "An agent cannot approve this. Ask the user to run, in a terminal of their own, one of these (`allow` is for good):")
 	return strings.Join(append(lines, a.commands()...), "\n")
 }
 

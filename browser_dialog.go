@@ -35,7 +35,7 @@ const (
 var errDialog = errors.New("is blocked by a dialog")
 
 func (d *dialog) String() string {
-	return fmt.Sprintf("JavaScript %s %s; answer it with (await tab.getJsDialog()).accept() or .dismiss()", d.Type, jsonString(d.Message, 500))
+	return fmt.Sprintf("JavaScript %s %s; answer it with: await (await CUATAB.getJsDialog()).accept(), or .dismiss()", d.Type, jsonString(d.Message, 500))
 }
 
 func (t *tab) dialogOpened(e page.EventJavascriptDialogOpening) {

@@ -144,7 +144,7 @@ func (t *tab) setInputFiles(c *call, a uploadAction) error {
 // announceChooser tells of a chooser that the job opened and left.
 func (t *tab) announceChooser(since time.Time) {
 	if t.chooser != nil && t.chooser.opened.After(since) {
-		t.out.note(fmt.Sprintf("tab %s opened a file chooser; give it files with tab.setInputFiles(index, paths) on what you clicked", t.id))
+		t.out.note(fmt.Sprintf("tab %s opened a file chooser; give it files with CUATAB.setInputFiles(index, paths) on what you clicked", t.id))
 	}
 }
 

@@ -246,6 +246,9 @@ func (n pageNode) word() node {
 			w.placeholder = ""
 		}
 	}
+	if n.role == "dialog" || n.role == "alertdialog" {
+		w.flags = append(w.flags, "dialog")
+	}
 	if n.states == "" {
 		return w
 	}

@@ -194,7 +194,9 @@ func (m machine) planCodex(cfg codexConfig) (launchPlan, error) {
 		}
 	}
 	if m.service != "" {
-		service, err := filepath.EvalSymlinks(filepath.Join(absolute(m.service), "scripts/browser-service.mjs"))
+		named := filepath.Join(absolute(m.service), "scripts/browser-service.mjs")
+		plan.watched = append(plan.watched, named) // an update swaps the link that it goes through
+		service, err := filepath.EvalSymlinks(named)
 		if err != nil {
 			return plan, fmt.Errorf("CUA_BROWSER_SERVICE_DIR has no browser service: %w; unset it to use the runtime's own", err)
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -58,6 +59,9 @@ func reportError(err error) int {
 
 func notify(notes ...string) {
 	for _, note := range notes {
+		if strings.Contains(note, ": cuad ") { // a command, which has to work as it is pasted
+			note = strings.ReplaceAll(note, ": cuad ", ": "+shellQuote(programName())+" ")
+		}
 		fmt.Fprintln(os.Stderr, "cuad: "+strings.ReplaceAll(printable(note), "\n", "\n      "))
 	}
 }
@@ -228,15 +232,17 @@ func truncate(s string, limit int) string {
 	return strings.ToValidUTF8(s[:min(len(s), max(0, limit))], "")
 }
 
-// pasteable is a cuad command line that means this state and configuration in
-// any shell, also where cuad is not on PATH.
-func pasteable(args ...string) string {
-	self, err := os.Executable()
-	if _, onPath := exec.LookPath("cuad"); onPath == nil {
-		self = "cuad"
-	} else if err != nil {
-		self = os.Args[0]
+// programName is what runs cuad here, also where it is not on PATH.
+func programName() string {
+	if _, err := exec.LookPath("cuad"); err == nil {
+		return "cuad"
 	}
+	self, _ := os.Executable()
+	return cmp.Or(self, os.Args[0])
+}
+
+// pasteable is a cuad command line that means this state and configuration in any shell.
+func pasteable(args ...string) string {
 	var words []string
 	if state := string(findStateDir()); state != filepath.Join(xdg.StateHome, "cuad") {
 		words = append(words, "CUAD_STATE_DIR="+shellQuote(state))
@@ -244,7 +250,7 @@ func pasteable(args ...string) string {
 	if config := configDir(); config != filepath.Join(xdg.ConfigHome, "cuad") {
 		words = append(words, "CUAD_CONFIG_DIR="+shellQuote(config))
 	}
-	return strings.Join(append(words, shellQuote(slices.Concat([]string{self}, args)...)), " ")
+	return strings.Join(append(words, shellQuote(slices.Concat([]string{programName()}, args)...)), " ")
 }
 
 // shellQuote joins words so that a shell reads them back as they are.
