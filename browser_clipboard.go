@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"slices"
 )
 
@@ -20,7 +19,7 @@ type clipboardItem struct {
 }
 
 func (t *tab) readClipboard(c *call, _ aim) ([]clipboardItem, error) {
-	if err := t.settle(c); err != nil && !errors.Is(err, errDialog) { // a copy button may still be at work
+	if err := t.settleOrDialog(c); err != nil { // a copy button may still be at work
 		return nil, err
 	}
 	t.mu.Lock()

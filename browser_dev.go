@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -116,7 +115,7 @@ func newest[T any](c *call, t *tab, l listing, entries []T, about func(T) (site,
 }
 
 func (t *tab) listLogs(c *call, l listing) ([]logEntry, error) {
-	if err := t.settle(c); err != nil && !errors.Is(err, errDialog) {
+	if err := t.settleOrDialog(c); err != nil {
 		return nil, err
 	}
 	var entries []logEntry
@@ -197,7 +196,7 @@ func (t *tab) requestEnded(id network.RequestID, failure string) {
 }
 
 func (t *tab) listRequests(c *call, l listing) ([]webRequest, error) {
-	if err := t.settle(c); err != nil && !errors.Is(err, errDialog) {
+	if err := t.settleOrDialog(c); err != nil {
 		return nil, err
 	}
 	var requests []webRequest

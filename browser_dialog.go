@@ -115,7 +115,7 @@ func (t *tab) typeInDialog(a textAction, replace bool) (handled bool) {
 }
 
 func (t *tab) currentDialog(c *call, _ aim) (*dialog, error) {
-	if err := t.settle(c); err != nil && !errors.Is(err, errDialog) { // a timer may be about to open one
+	if err := t.settleOrDialog(c); err != nil { // a timer may be about to open one
 		return nil, err
 	}
 	return t.openDialog(), nil

@@ -59,6 +59,14 @@ func (t *tab) settle(c *call) error {
 	return nil
 }
 
+// settleOrDialog is settle for what can be read while a dialog is open.
+func (t *tab) settleOrDialog(c *call) error {
+	if err := t.settle(c); !errors.Is(err, errDialog) {
+		return err
+	}
+	return nil
+}
+
 // awaited says what the tab still waits for, under the mutex.
 func (t *tab) awaited() string {
 	for _, r := range t.inFlight {

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -195,9 +194,7 @@ func (t *tab) header(title, address string) string {
 // jsonString quotes the start of s.
 func jsonString(s string, limit int) string {
 	var quoted bytes.Buffer
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(brief(s, limit)) // a string always encodes
+	_ = writeJSON(&quoted, brief(s, limit)) // a string always encodes
 	return strings.TrimSpace(quoted.String())
 }
 

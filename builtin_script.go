@@ -21,9 +21,7 @@ const scriptPrefix = `(async function(__cuadShare){"use strict";__cuadShare(__cu
 // wrapScript returns the function's source, also when it cannot find the names:
 // the engine then words the syntax error.
 func wrapScript(code string) (string, error) {
-	if strings.HasPrefix(code, "#!") {
-		code = "//" + code[2:]
-	}
+	code = withoutShebang(code)
 	names, err := declaredNames(code)
 	return scriptPrefix + code + "\n;function __cuadNames(){return [" + strings.Join(names, ",") + "]}})", err
 }

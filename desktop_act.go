@@ -63,7 +63,7 @@ func (a *app) activate(c *call, w *widget) (done bool, err error) {
 			return states.has(isSelected), err
 		}
 	}
-	if i < 0 || w.takesText() || isItem && strings.HasPrefix(a.toolkit, "qt") && w.role != "page tab" { // Qt's "Toggle" would unselect it
+	if i < 0 || w.takesText() || isItem && a.isQt() && w.role != "page tab" { // Qt's "Toggle" would unselect it
 		return false, nil
 	}
 	if err = a.perform(c, w, i); errors.Is(err, errUnsafeAction) {
@@ -221,7 +221,7 @@ func (a *app) locate(c *call, target aim) (point, size, error) {
 
 // length counts text as the toolkit counts offsets.
 func (a *app) length(text string) int32 {
-	if strings.HasPrefix(a.toolkit, "qt") {
+	if a.isQt() {
 		return int32(len(utf16.Encode([]rune(text))))
 	}
 	return int32(utf8.RuneCountInString(text))
@@ -388,7 +388,7 @@ func (a *app) insert(c *call, w *widget, text string) error {
 		}
 	}
 	length := int32(len(text)) // GTK counts bytes here, and only here
-	if strings.HasPrefix(a.toolkit, "qt") {
+	if a.isQt() {
 		length = a.length(text)
 	}
 	if _, err := invoke[bool](c, w.accessible, "EditableText.InsertText", start, text, length)(); err != nil {

@@ -167,7 +167,6 @@ const (
 	isChecked       stateSet = 1 << 4
 	isDefunct       stateSet = 1 << 6
 	isEditable      stateSet = 1 << 7
-	isExpandable    stateSet = 1 << 9
 	isExpanded      stateSet = 1 << 10
 	isFocused       stateSet = 1 << 12
 	isModal         stateSet = 1 << 16

@@ -177,6 +177,7 @@ func (walk *appWalk) childrenOf(w *widget) []ref {
 	return heard(walk, invoke[[]ref](walk, w.accessible, "Accessible.GetChildren"))
 }
 
+func (a *app) isQt() bool   { return strings.HasPrefix(a.toolkit, "qt") }
 func (a *app) isGTK4() bool { return strings.HasPrefix(a.toolkit, "gtk 4") }
 
 // showing is the state that says so. GTK 4 gives the usual one only to windows.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -97,7 +98,12 @@ func (f jsonFlag) report(v any, plain func()) error {
 		plain()
 		return nil
 	}
-	encoder := json.NewEncoder(os.Stdout)
+	return writeJSON(os.Stdout, v)
+}
+
+// writeJSON writes one line, with <, > and & as they are.
+func writeJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(v)
 }

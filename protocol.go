@@ -198,9 +198,7 @@ func scanLines(r io.Reader, maxLine int) *bufio.Scanner {
 }
 
 func (w *wire) write(v any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
+	return writeJSON(w, v)
 }
 
 func (w *wire) read(v any) error {

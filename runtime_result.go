@@ -36,10 +36,7 @@ const ownOutput = "\u2063"
 // can be reset unseen. They follow the script as a hoisted function, so its
 // line numbers stand.
 func withHelpers(code string) string {
-	if strings.HasPrefix(code, "#!") {
-		code = "//" + code
-	}
-	return `__cuadHelpers(); nodeRepl.write("` + ownOutput + `"); ` + code + "\n;" + embeddedText("js/session/helpers.js")
+	return `__cuadHelpers(); nodeRepl.write("` + ownOutput + `"); ` + withoutShebang(code) + "\n;" + embeddedText("js/session/helpers.js")
 }
 
 func readPrintout(answer *mcp.CallToolResult, kind runtimeKind) printout {

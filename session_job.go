@@ -83,8 +83,8 @@ func (s *session) dispatch(notReady error) *job {
 // execute runs code on the job's clock, and says how that ended.
 func (s *session) execute(j *job, code string) (printout, state, string) {
 	rt := s.runtime
-	var grants string
-	s.d.locked(func() { grants = fmt.Sprint(stamp(grantsFile()), s.revision) })
+	grants := stamp(grantsFile())
+	s.d.locked(func() { grants = fmt.Sprint(grants, s.revision) })
 	call := jsCall{code: code, title: j.Title, timeout: j.clock.remaining(), turn: s.turn, folder: j.Folder, grants: grants}
 
 	waiting, giveUp := context.WithCancel(context.Background())

@@ -155,3 +155,11 @@ func nearestKey(name string, keys []tomlKey) tomlKey {
 	}
 	return best
 }
+
+// withoutShebang makes a comment of it, since a prefix is to share its line.
+func withoutShebang(code string) string {
+	if rest, ok := strings.CutPrefix(code, "#!"); ok {
+		return "//" + rest
+	}
+	return code
+}
