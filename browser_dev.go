@@ -69,7 +69,7 @@ type logEntry struct {
 }
 
 func (t *tab) log(f *frame, level, message string) {
-	t.logs = appendBounded(t.logs, logEntry{level, truncate(message, 10_000), time.Now().UTC().Truncate(time.Millisecond), f.url, f.site})
+	t.logs = appendBounded(t.logs, logEntry{level, truncate(t.mask(message), 10_000), time.Now().UTC().Truncate(time.Millisecond), f.url, f.site})
 }
 
 func (t *tab) logged(f *frame, e runtime.EventConsoleAPICalled) {
@@ -148,7 +148,7 @@ func (t *tab) requestBegan(e network.EventRequestWillBeSent) {
 		earlier.Status = e.RedirectResponse.Status
 	}
 	r := &webRequest{
-		Method: e.Request.Method, URL: truncate(e.Request.URL, 2000), Type: strings.ToLower(string(e.Type)),
+		Method: e.Request.Method, URL: truncate(t.mask(e.Request.URL), 2000), Type: strings.ToLower(string(e.Type)),
 		site: cmp.Or(t.frames[e.FrameID], t.top).site, frame: e.FrameID, loader: e.LoaderID,
 	}
 	t.requests = appendBounded(t.requests, r)
