@@ -59,6 +59,7 @@ func (cmd *daemonCmd) Run(c *client) error {
 	}
 	// The lock goes with the process and no sooner: a free lock means that it is gone.
 	defer runtime.KeepAlive(lock)
+	useOneThread()
 	atHome := func() bool { return stillAt(lock, c.state.lock()) }
 	slog.SetDefault(slog.New(slog.NewTextHandler(daemonLog{&lumberjack.Logger{Filename: c.state.log(), MaxSize: 1, MaxBackups: 1}, atHome}, nil)))
 	d, err := newDaemon(c.state, cmd.Stay)
@@ -262,7 +263,7 @@ func (d *daemon) serve(w *wire, hello greeting) {
 // hold lasts as long as the client, so that an agent host keeps the daemon up,
 // and its sessions end with it however it ends.
 func (d *daemon) hold(p peer, name string) {
-	d.guard.meet(p.pid)
+	defer d.guard.lodge(p.pid)()
 	select {
 	case <-p.afterthoughts():
 		d.stopSessions(slices.DeleteFunc(d.allSessions(), func(s *session) bool { return s.name != name }), "its MCP connection closed")

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +21,7 @@ type guard struct {
 	mu        sync.Mutex
 	bundles   map[string]bool  // the ids of the apps that callers ran in, in lower case
 	ancestors map[int]ancestor // of every caller, by pid
+	residents map[int]ancestry // of callers that stay connected, and so keep their pid
 }
 
 var (
@@ -47,7 +49,9 @@ const (
 	maxKnownAncestors = 256 // beyond which the dead are forgotten
 )
 
-func newGuard() *guard { return &guard{bundles: map[string]bool{}, ancestors: map[int]ancestor{}} }
+func newGuard() *guard {
+	return &guard{bundles: map[string]bool{}, ancestors: map[int]ancestor{}, residents: map[int]ancestry{}}
+}
 
 type ancestor struct {
 	process
@@ -143,7 +147,7 @@ func agentInEnvironment() string {
 
 // meet guards the hosts of pid from now on.
 func (g *guard) meet(pid int) ancestry {
-	line, err := walkAncestry(pid, processTable())
+	line, err := walkAncestry(pid, g.recalling(processTable()))
 	if err != nil {
 		slog.Warn("the guard cannot see all of a caller's ancestors; its fixed list still holds", "error", err)
 	}
@@ -161,9 +165,32 @@ func (g *guard) meet(pid int) ancestry {
 	return line
 }
 
+// recalling spares a look-up all that lies above a process that is still as the
+// guard met it. Nearly every call comes from below one.
+func (g *guard) recalling(lookUp func(int) (process, error)) func(int) (process, error) {
+	var familiar bool
+	return func(pid int) (process, error) {
+		g.mu.Lock()
+		known, met := g.ancestors[pid]
+		g.mu.Unlock()
+		if familiar && met {
+			return known.process, nil
+		}
+		p, err := lookUp(pid)
+		familiar = met && reflect.DeepEqual(p, known.process)
+		return p, err
+	}
+}
+
 // meetSoon walks off the reply path, and returns a function that waits for the
 // walk. It starts from the caller's parent, as the caller may be gone by then.
 func (g *guard) meetSoon(caller int) func() ancestry {
+	g.mu.Lock()
+	line := g.residents[caller]
+	g.mu.Unlock()
+	if line != nil {
+		return func() ancestry { return line }
+	}
 	parent, err := parentOf(caller)
 	if err != nil {
 		parent = caller
@@ -171,6 +198,19 @@ func (g *guard) meetSoon(caller int) func() ancestry {
 	walk := sync.OnceValue(func() ancestry { return g.meet(parent) })
 	go walk()
 	return walk
+}
+
+// lodge meets a caller once for all that it sends until it leaves.
+func (g *guard) lodge(caller int) (leave func()) {
+	line := g.meet(caller)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.residents[caller] = line
+	return func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		delete(g.residents, caller)
+	}
 }
 
 // hosts lists the apps and agent hosts that the guard has met.

@@ -20,9 +20,10 @@ import (
 func serveStdio(ctx context.Context, server *mcp.Server) error {
 	// A dead peer's pipe must not end the process before its cleanup. Children would inherit Ignore.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	useOneThread()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	session, err := server.Connect(context.Background(), &mcp.IOTransport{Reader: &endingReader{os.Stdin, stop}, Writer: os.Stdout, MaxLineLength: maxRuntimeMessage}, nil)
+	session, err := server.Connect(context.Background(), &mcp.IOTransport{Reader: &endingReader{polledStdin(), stop}, Writer: os.Stdout, MaxLineLength: maxRuntimeMessage}, nil)
 	if err != nil {
 		return err
 	}
@@ -34,6 +35,17 @@ func serveStdio(ctx context.Context, server *mcp.Server) error {
 	}()
 	<-ctx.Done()
 	return nil
+}
+
+// polledStdin spares each message the two thread switches of a blocking read.
+// The mode is shared, so a terminal, or a socket that is also the output, keeps its own.
+func polledStdin() *os.File {
+	in, inErr := os.Stdin.Stat()
+	out, outErr := os.Stdout.Stat()
+	if inErr != nil || outErr != nil || in.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 || os.SameFile(in, out) || syscall.SetNonblock(syscall.Stdin, true) != nil {
+		return os.Stdin
+	}
+	return os.NewFile(uintptr(syscall.Stdin), os.Stdin.Name())
 }
 
 // An endingReader calls ended when its input is over.
