@@ -28,26 +28,47 @@ type discoveries struct {
 var pressEvents = []string{"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"}
 
 func (t *tab) discover(c *call, f *frame) error {
+	finish, err := t.beginDiscovery(c, f)
+	if err == nil {
+		_, err = finish()
+	}
+	return err
+}
+
+// beginDiscovery does all but the search for closed shadow roots. That takes the
+// page's whole markup, which can travel while the page does something else.
+func (t *tab) beginDiscovery(c *call, f *frame) (finish func() (newRoots bool, err error), err error) {
 	known, s := f.known, f.agent.session
 	known.mu.Lock()
 	defer known.mu.Unlock()
-	known.searched.Store(true)
 	if known.document == "" {
 		// Not the agent's handle: Chromium 156 crashes on large pages after a piercing
 		// search for listeners that starts from an isolated world.
 		found, err := do(c, t, s, runtime.Evaluate, runtime.EvaluateParams{Expression: "document", UniqueContextID: f.main.unique})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		known.document, known.nodes, known.frames = found.Result.ObjectID, map[cdp.BackendNodeID]bool{}, map[cdp.FrameID]bool{}
 	}
-	listeners := send(s, domdebugger.GetEventListeners, domdebugger.GetEventListenersParams{ObjectID: known.document, Depth: new(int64(-1)), Pierce: new(true)})
+	if err := t.discoverFrames(c, f); err != nil {
+		return nil, err
+	}
+	if err := t.discoverListeners(c, f); err != nil {
+		return nil, err
+	}
 	// The markup is only searched, so it is not decoded.
 	markup := send(s, cdp.Command[dom.GetOuterHTMLParams, jsonv2.Value](dom.GetOuterHTML), dom.GetOuterHTMLParams{ObjectID: known.document, IncludeShadowDOM: new(true)})
-	if err := t.discoverFrames(c, f); err != nil {
-		return err
-	}
-	found, err := get(c, t, s, listeners)
+	return func() (bool, error) {
+		defer known.searched.Store(true)
+		if html, err := get(c, t, s, markup); err != nil || !bytes.Contains(html, []byte(`shadowrootmode=\"closed\"`)) {
+			return false, err
+		}
+		return t.discoverRoots(c, f)
+	}, nil
+}
+
+func (t *tab) discoverListeners(c *call, f *frame) error {
+	found, err := do(c, t, f.agent.session, domdebugger.GetEventListeners, domdebugger.GetEventListenersParams{ObjectID: f.known.document, Depth: new(int64(-1)), Pierce: new(true)})
 	if err != nil {
 		return err
 	}
@@ -57,17 +78,19 @@ func (t *tab) discover(c *call, f *frame) error {
 			listening = append(listening, l.BackendNodeID)
 		}
 	}
-	if err := t.adopt(c, f, "listeners", "", listening); err != nil {
-		return err
-	}
-	if html, err := get(c, t, s, markup); err != nil || !bytes.Contains(html, []byte(`shadowrootmode=\"closed\"`)) {
-		return err
-	}
-	described, err := do(c, t, s, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: known.document, Depth: new(int64(-1)), Pierce: new(true)})
+	return t.adopt(c, f, "listeners", "", listening)
+}
+
+func (t *tab) discoverRoots(c *call, f *frame) (anyNew bool, err error) {
+	f.known.mu.Lock()
+	defer f.known.mu.Unlock()
+	described, err := do(c, t, f.agent.session, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: f.known.document, Depth: new(int64(-1)), Pierce: new(true)})
 	if err != nil {
-		return err
+		return false, err
 	}
-	return t.adopt(c, f, "roots", "", closedRoots(described.Node, nil))
+	before := len(f.known.nodes)
+	err = t.adopt(c, f, "roots", "", closedRoots(described.Node, nil))
+	return len(f.known.nodes) > before, err
 }
 
 // discoverNewFrames is discover if f has a child that the agent has not heard of.

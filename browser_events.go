@@ -202,7 +202,7 @@ func (t *tab) worldCreated(s cdpSession, context *runtime.ExecutionContextDescri
 	case about.Default:
 		f.main = w
 	case context.Name == agentWorld:
-		f.agent, f.known = w, &discoveries{}
+		f.agent, f.known, f.walked = w, &discoveries{}, &documentWalk{}
 	}
 }
 

@@ -65,7 +65,8 @@ type frame struct {
 	parent      *frame
 	url, site   string
 	main, agent world
-	known       *discoveries // in this document
+	known       *discoveries  // in this document
+	walked      *documentWalk // its last, which the holder of the turn owns
 }
 
 // A world is one of a document's JavaScript contexts. Calls name it by its unique

@@ -49,7 +49,34 @@ type indexSpan struct {
 type walkRequest struct {
 	Next      int  `json:"next"`
 	Floor     int  `json:"floor"`
+	Since     int  `json:"since"` // the serial of the walk whose lines need not come again
 	EveryRole bool `json:"everyRole"`
+}
+
+// A documentWalk is the tree of one frame.
+type documentWalk struct {
+	Serial int    `json:"serial"`
+	Lines  string `json:"lines"`
+	Next   int    `json:"next"`
+	Focus  int    `json:"focus"`
+	Title  string `json:"title"`
+
+	nodes []pageNode
+}
+
+// parse turns the lines into nodes. A line =FROM-TO stands for those of the earlier ones.
+func (w *documentWalk) parse(earlier []pageNode) {
+	w.nodes = make([]pageNode, 0, max(len(earlier), strings.Count(w.Lines, "\n")+1))
+	for text := range strings.SplitSeq(w.Lines, "\n") {
+		if run, ok := strings.CutPrefix(text, "="); ok {
+			first, last, _ := strings.Cut(run, "-")
+			from, _ := strconv.Atoi(first)
+			to, _ := strconv.Atoi(last)
+			w.nodes = append(w.nodes, earlier[from:to]...)
+		} else {
+			w.nodes = append(w.nodes, parsePageNode(text))
+		}
+	}
 }
 
 type pageTree struct {
@@ -74,46 +101,40 @@ func (t *tab) walk(c *call, everyRole bool) (tree pageTree, err error) {
 
 func (t *tab) walkFrame(c *call, live *frame, depth int, everyRole bool, into *pageTree) error {
 	f, err := t.enter(c, live)
-	if err == nil {
-		err = t.discover(c, f)
+	if err != nil {
+		return err
 	}
+	finishDiscovery, err := t.beginDiscovery(c, f)
 	if err != nil {
 		return err
 	}
 	if live == t.top && (len(t.spans) == 0 || t.spans[0].document != f.agent.unique) {
 		t.floor, t.spans = t.nextIndex, nil
 	}
-	walked, err := ask[struct {
-		Lines string `json:"lines"`
-		Next  int    `json:"next"`
-		Focus int    `json:"focus"`
-		Title string `json:"title"`
-	}](c, t, f, "tree", walkRequest{t.nextIndex, t.floor, everyRole})
-	if err != nil {
-		if !mayPass(err) {
-			t.nextIndex += 1_000_000 // the page may yet give out indices that nobody will hear of
-		}
+	if err := t.walkDocument(c, live, f, everyRole); err != nil {
 		return err
 	}
-	if last := len(t.spans) - 1; last >= 0 && t.spans[last].document == f.agent.unique {
-		t.spans[last].to = walked.Next
-	} else if walked.Next > t.nextIndex {
-		t.spans = append(t.spans, indexSpan{t.nextIndex, walked.Next, live, f.agent.unique})
+	missed, err := finishDiscovery()
+	if err == nil && missed {
+		err = t.walkDocument(c, live, f, everyRole)
 	}
-	t.nextIndex = walked.Next
+	if err != nil {
+		return err
+	}
+	walked := *f.walked
 	if live == t.top {
 		into.focus, into.title, into.url = walked.Focus, walked.Title, f.url
-		into.nodes = make([]pageNode, 0, strings.Count(walked.Lines, "\n")+1)
-	} else if owner := into.nodes[len(into.nodes)-1]; into.focus == owner.index {
-		into.focus = walked.Focus
-	}
-	if live != t.top {
-		into.nodes = into.nodes[:len(into.nodes)-1] // the document takes its owner's place
+		into.nodes = make([]pageNode, 0, len(walked.nodes))
+	} else {
+		owner := len(into.nodes) - 1
+		if into.focus == into.nodes[owner].index {
+			into.focus = walked.Focus
+		}
+		into.nodes = into.nodes[:owner] // the document takes its place
 	}
 	var secrets *strings.Replacer
 	t.locked(func() { secrets = t.masker })
-	for text := range strings.SplitSeq(walked.Lines, "\n") {
-		n := parsePageNode(text)
+	for _, n := range walked.nodes {
 		if secrets != nil {
 			n.name, n.value, n.url, n.help = secrets.Replace(n.name), secrets.Replace(n.value), secrets.Replace(n.url), secrets.Replace(n.help)
 		}
@@ -124,6 +145,26 @@ func (t *tab) walkFrame(c *call, live *frame, depth int, everyRole bool, into *p
 			}
 		}
 	}
+	return nil
+}
+
+// walkDocument brings f.walked up to date, and notes which indices it gave out.
+func (t *tab) walkDocument(c *call, live, f *frame, everyRole bool) error {
+	now, err := ask[documentWalk](c, t, f, "tree", walkRequest{t.nextIndex, t.floor, f.walked.Serial, everyRole})
+	if err != nil {
+		if !mayPass(err) {
+			t.nextIndex += 1_000_000 // the page may yet give out indices that nobody will hear of
+		}
+		return err
+	}
+	if last := len(t.spans) - 1; last >= 0 && t.spans[last].document == f.agent.unique {
+		t.spans[last].to = now.Next
+	} else if now.Next > t.nextIndex {
+		t.spans = append(t.spans, indexSpan{t.nextIndex, now.Next, live, f.agent.unique})
+	}
+	t.nextIndex = now.Next
+	now.parse(f.walked.nodes)
+	*f.walked = now
 	return nil
 }
 

@@ -124,7 +124,7 @@ func (b *builtin) js(_ context.Context, req *mcp.CallToolRequest, arguments jsAr
 	b.mu.Lock()
 	b.halt = nil
 	b.mu.Unlock()
-	return b.out.take(failure, survival), nil
+	return spool(b.out.take(failure, survival), b.settings.Dir), nil
 }
 
 // begin returns the VM for a new job, and prints the manual if the VM is new.

@@ -266,6 +266,9 @@ func (rt *runtimeProcess) js(ctx context.Context, call jsCall) (printout, error)
 	} else if err != nil {
 		return printout{}, err
 	}
+	if rt.kind == runtimeBuiltin {
+		unspool(answer, rt.dir)
+	}
 	return readPrintout(answer, rt.kind), nil
 }
 

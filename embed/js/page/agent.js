@@ -51,8 +51,8 @@ function drawIndices() {
   canvas.style.cssText = "all: initial; position: fixed; inset: 0; pointer-events: none";
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   pen.font = "bold 11px sans-serif";
-  for (const [index, { node, role, states }] of indexed) {
-    if (!isElement(node) || !(INTERACTIVE.has(role) || states?.includes("k"))) continue;
+  for (const { index, node, role, states } of indexed) {
+    if (!isElement(node) || !(INTERACTIVE.has(role) || states.includes("k"))) continue;
     const [rect] = rectsOf(node);
     if (!rect || !pointsIn([rect]).some((point) => reaches(node, elementAt(...point)))) continue;
     const top = Math.max(0, rect.top - 12);

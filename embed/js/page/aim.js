@@ -96,8 +96,7 @@ function obstruction({ el, name }, cover) {
 
 /** Points at which the pointer reaches the mark, by way of a label if need be. @param {Mark} mark */
 function pointsOf(mark) {
-  const labels = "labels" in mark.el ? labelsOf(mark.el) : [];
-  const ways = [mark, ...labels.map((label) => ({ ...mark, el: label, rects: () => rectsOf(label) }))].filter(({ el }) => isVisible(el));
+  const ways = [mark, ...labelsOf(mark.el).map((label) => ({ ...mark, el: label, rects: () => rectsOf(label) }))].filter(({ el }) => isVisible(el));
   if (!ways.length) throw new Problem(`${mark.name()} is not visible`, true);
   let cover;
   for (const way of ways) {

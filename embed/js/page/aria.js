@@ -41,14 +41,20 @@ const PICKED_INPUTS = setOf("date time datetime-local month week color range");
 /** @param {Element} el */
 const isEditingHost = (el) => el instanceof HTMLElement && el.isContentEditable && !el.parentElement?.isContentEditable;
 
+/** @param {Element} el @param {string} attribute @returns {string | undefined} */
+function givenRole(el, attribute) {
+  const words = attribute.toLowerCase().split(/\s+/);
+  const role = words.map((word) => (word === "image" ? "img" : /^doc-(backlink|noteref|biblioref|glossref)$/.test(word) ? "link" : word)).find((word) => KNOWN_ROLES.has(word));
+  return role ?? (/^(none|presentation)$/.test(words[0]) && !el.matches("a[href], button, input, select, textarea") ? "" : undefined);
+}
+
 /** @param {Element} el @returns {string} empty for an element that is only layout */
 function roleOf(el, tag = el.localName) {
   if ((tag === "object" || tag === "embed" || tag === "frame") && adopted.frames.has(el)) return "iframe";
   if (el.hasAttributes()) {
-    const given = el.getAttribute("role")?.toLowerCase().split(/\s+/) ?? [];
-    const role = given.map((word) => (word === "image" ? "img" : /^doc-(backlink|noteref|biblioref|glossref)$/.test(word) ? "link" : word)).find((word) => KNOWN_ROLES.has(word));
-    if (role && tag !== "iframe") return role;
-    if (/^(none|presentation)$/.test(given[0]) && !el.matches("a[href], button, input, select, textarea, iframe")) return "";
+    const given = el.getAttribute("role");
+    const role = given && tag !== "iframe" ? givenRole(el, given) : undefined;
+    if (role !== undefined) return role;
     if (el.hasAttribute("contenteditable") && isEditingHost(el)) return "textbox";
   }
   switch (tag) {
@@ -79,8 +85,13 @@ function roleOf(el, tag = el.localName) {
 /** @type {Map<Node, Map<Element, HTMLLabelElement[]>>} for one request: asking each control would search the page each time */
 const labelIndex = new Map();
 
+const LABELABLE = setOf("button input meter output progress select textarea");
+/** @type {HTMLLabelElement[]} */
+const NO_LABELS = [];
+
 /** @param {Element} el */
-function labelsOf(el) {
+function labelsOf(el, tag = el.localName) {
+  if (!LABELABLE.has(tag) && !tag.includes("-")) return NO_LABELS;
   const root = rootOf(el);
   let index = labelIndex.get(root);
   if (!index) {
@@ -89,12 +100,13 @@ function labelsOf(el) {
       if (label.control) index.set(label.control, [...(index.get(label.control) ?? []), label]);
     }
   }
-  return index.get(el) ?? [];
+  return index.get(el) ?? NO_LABELS;
 }
 
 /** @param {Element} el @param {string} attribute */
 function referredText(el, attribute) {
-  const ids = el.getAttribute(attribute)?.split(/\s+/) ?? [];
+  const ids = el.getAttribute(attribute)?.split(/\s+/);
+  if (!ids) return "";
   const targets = ids.flatMap((id) => rootOf(el).getElementById(id) ?? []);
   return squeeze(targets.map((target) => target.getAttribute("aria-label") || contentOf(target, el, !target.checkVisibility())).join(" "));
 }
@@ -102,32 +114,32 @@ function referredText(el, attribute) {
 /** Whether the last name came from an attribute, and not from text that is shown. */
 let namedByAttribute = false;
 
+/** @param {Element} el @param {string} name */
+const attributeOf = (el, name) => squeeze(el.getAttribute(name) ?? "");
+
 /** @param {Element} el @param {string} role @returns {string} */
 function nameOf(el, role, byContent = NAMED_BY_CONTENT.has(role)) {
+  const tag = el.localName;
   const attributed = el.hasAttributes();
-  /** @param {string} name */
-  const attribute = (name) => (attributed ? squeeze(el.getAttribute(name) ?? "") : "");
-  const referred = attributed && el.hasAttribute("aria-labelledby") ? referredText(el, "aria-labelledby") : "";
-  const given = referred ? "" : attribute("aria-label") || (role === "img" || role === "link" || role === "button" ? attribute("alt") : "");
-  const shown = given ? "" : referred || squeeze(nativeName(el)) || (byContent && el.localName !== "input" ? squeeze(contentOf(el, el, false)) : "");
+  const referred = attributed ? referredText(el, "aria-labelledby") : "";
+  const given = referred || !attributed ? "" : attributeOf(el, "aria-label") || (role === "img" || role === "link" || role === "button" ? attributeOf(el, "alt") : "");
+  const shown = given ? "" : referred || squeeze(nativeName(el, tag)) || (byContent && tag !== "input" ? squeeze(contentOf(el, el, false)) : "");
   namedByAttribute = !shown;
-  return given || shown || attribute("title") || attribute("placeholder") || attribute("aria-placeholder");
+  return given || shown || (attributed ? attributeOf(el, "title") || attributeOf(el, "placeholder") || attributeOf(el, "aria-placeholder") : "");
 }
 
-/** @type {Record<string, string>} */
-const CAPTIONS = { fieldset: "legend", table: "caption", figure: "figcaption", svg: "title" };
+const CAPTIONS = new Map(Object.entries({ fieldset: "legend", table: "caption", figure: "figcaption", svg: "title" }));
 
-/** @param {Element} el */
-function nativeName(el) {
-  const tag = el.localName;
+/** @param {Element} el @param {string} tag */
+function nativeName(el, tag) {
   if (tag === "option" || tag === "optgroup") return /** @type {HTMLOptionElement} */ (el).label;
-  if (Object.hasOwn(CAPTIONS, tag)) {
-    const caption = el.querySelector(`:scope > ${CAPTIONS[tag]}`);
+  if (CAPTIONS.has(tag)) {
+    const caption = el.querySelector(`:scope > ${CAPTIONS.get(tag)}`);
     return !caption ? "" : tag === "svg" ? (caption.textContent ?? "") : contentOf(caption, el, false);
   }
-  const labels = "labels" in el ? labelsOf(el) : [];
+  const labels = labelsOf(el, tag);
   if (labels.length) return labels.map((label) => label.getAttribute("aria-label") || contentOf(label, el, !label.checkVisibility())).join(" ");
-  if (!(el instanceof HTMLInputElement) || ROLE_OF_INPUT[el.type] !== "button") return "";
+  if (tag !== "input" || !(el instanceof HTMLInputElement) || ROLE_OF_INPUT[el.type] !== "button") return "";
   return el.type === "file" ? "Choose File" : el.value || { submit: "Submit", reset: "Reset" }[el.type] || "";
 }
 

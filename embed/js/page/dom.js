@@ -38,7 +38,7 @@ class Problem extends Error {
 const NEVER_DRAWN = new Set(["script", "style", "noscript", "template", "head", "title", "datalist", "defs", "desc"]);
 
 /** @param {string} text */
-const squeeze = (text) => (/[^\S ]|  /.test(text) ? text.replace(/\s+/g, " ") : text).trim();
+const squeeze = (text) => text && text.trim().replace(/\s{2,}|[^\S ]/g, " ");
 /** @param {Node} node @returns {node is Element} */
 const isElement = (node) => node.nodeType === 1;
 /** @param {Node} node @returns {node is Text} */

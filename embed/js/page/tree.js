@@ -1,26 +1,43 @@
 // The walk that builds the tree: what a person can see or use.
 
-/**
- * @typedef {object} Item a line of the tree
- * @property {Node} node an element, or the first of a run of texts
- * @property {string} role
- * @property {string} name
- * @property {Item[]} items
- * @property {string} [states] letters, which browser_tree.go explains
- * @property {string} [said] what stands for a name that it lacks
- * @property {string} [record] the first words of the row that a control is in
- * @property {boolean} [usable] it, or something in it, can be acted on
- * @property {Text[]} [texts]
- * @property {number} [index]
- */
-
-/** @type {WeakMap<Node, Item>} what each node was when it was last given an index */
-const itemOf = new WeakMap();
-/** @type {Map<number, Item>} */
-let indexed = new Map();
-
 /** @type {Item[]} */
 const NONE = [];
+
+/** A line of the tree. All have the same fields, which keeps the walk fast. */
+class Item {
+  name = "";
+  items = NONE;
+  /** Letters, which browser_tree.go explains. */
+  states = "";
+  /** What stands for a name that it lacks. */
+  said = "";
+  /** The first words of the row that a control is in. */
+  record = "";
+  /** It, or something in it, can be acted on. */
+  usable = false;
+  /** @type {Text[] | undefined} */
+  texts;
+
+  // What Go was told of it, and where in which walk.
+  index = -1;
+  depth = 0;
+  details = "";
+  walk = 0;
+  at = 0;
+
+  /** @param {Node} node an element, or the first of a run of texts @param {string} role */
+  constructor(node, role) {
+    this.node = node;
+    this.role = role;
+  }
+}
+
+let walks = 0;
+/** @type {WeakMap<Node, Item>} what each node was when it was last given an index */
+const itemOf = new WeakMap();
+/** @type {Item[]} those whose indices hold */
+let indexed = [];
+
 const CHILDLESS = setOf("textbox searchbox slider spinbutton img iframe video progressbar meter separator");
 const KEPT = setOf("row cell gridcell columnheader rowheader table grid list dialog alertdialog alert");
 
@@ -43,7 +60,13 @@ class Walk {
     if (!this.#texts.length) return;
     const name = this.#keepsLines ? this.#text.trim() : squeeze(this.#text);
     const said = this.#keepsLines || this.#text.includes("\u2028") ? squeeze(this.#text.replaceAll("\u2028", "")) : name;
-    if (name) into.push({ node: this.#texts[0], role: "text", name, items: NONE, texts: this.#texts, said });
+    if (name) {
+      const item = new Item(this.#texts[0], "text");
+      item.name = name;
+      item.said = said;
+      item.texts = this.#texts;
+      into.push(item);
+    }
     this.#texts = [];
     this.#text = "";
   }
@@ -53,13 +76,10 @@ class Walk {
     const folded = tag === "details" && !el.hasAttribute("open");
     /** @param {Node} child */
     const visit = (child) => {
-      if (!isText(child)) {
-        if (isElement(child) && (!folded || child.localName === "summary")) this.element(child, into, pointer, mute);
-        return;
-      }
-      const text = shown && !mute && !folded ? child.data : "";
+      if (isElement(child)) return void ((!folded || child.localName === "summary") && this.element(child, into, pointer, mute));
+      const text = shown && !mute && !folded && isText(child) ? child.data : "";
       if (text && (this.#texts.length || /\S/.test(text))) {
-        this.#texts.push(child);
+        this.#texts.push(/** @type {Text} */ (child));
         this.#text += text;
       }
     };
@@ -71,7 +91,7 @@ class Walk {
     const tag = el.localName;
     if (NEVER_DRAWN.has(tag)) return;
     if (tag === "br") return void (this.#text += this.#keepsLines ? "\n" : "\u2028");
-    if (tag === "area") return void (roleOf(el) && isVisible(el) && (this.#flush(into), into.push(describe({ node: el, role: roleOf(el), name: "", items: NONE }))));
+    if (tag === "area") return void (roleOf(el) && isVisible(el) && (this.#flush(into), into.push(describe(new Item(el, roleOf(el))))));
     const style = getComputedStyle(el);
     const display = style.display;
     if (display === "none") return;
@@ -84,7 +104,7 @@ class Walk {
     const control = tag === "label" && el instanceof HTMLLabelElement && shown ? el.control : null;
     if (control && !control.checkVisibility({ visibilityProperty: true }) && control.matches("[type=checkbox], [type=radio], [type=file]")) {
       this.#flush(into);
-      return void into.push(describe({ node: control, role: roleOf(control), name: "", items: NONE })); // a person uses it through this label
+      return void into.push(describe(new Item(control, roleOf(control)))); // a person uses it through this label
     }
     mute ||= Boolean(control?.checkVisibility({ visibilityProperty: true }) && !control.matches("[aria-label], [aria-labelledby]"));
     const clickable = shown && !control && !INTERACTIVE.has(role) && tag !== "body" && ((pointer && !parentPointer) || adopted.listeners.has(el));
@@ -92,13 +112,12 @@ class Walk {
     if (flows && !role && !clickable && !labelled) return this.#children(el, tag, into, shown, pointer, mute);
 
     this.#flush(into);
-    /** @type {Item} */
-    const item = { node: el, role: role || "generic", name: "", items: [] };
+    const item = new Item(el, role || "generic");
     if (tag === "select" && el instanceof HTMLSelectElement) item.items = optionsOf(el, role);
     else if (!CHILDLESS.has(role) && tag !== "input" && (!NAMED_BY_CONTENT.has(role) || el.firstElementChild || shadowOf(el))) {
       const keptLines = this.#keepsLines;
       this.#keepsLines ||= tag === "pre";
-      this.#children(el, tag, item.items, shown, pointer, mute && !clickable);
+      this.#children(el, tag, (item.items = []), shown, pointer, mute && !clickable);
       this.#flush(item.items);
       this.#keepsLines = keptLines;
     }
@@ -112,12 +131,12 @@ class Walk {
     const holdsUsable = items.some((child) => child.usable);
     // A listener above other controls is nearly always there for them.
     if (clickable && (pointer || !holdsUsable) && (items.length || isVisible(/** @type {Element} */ (item.node)))) {
-      item.states = `${item.states ?? ""}k`;
+      item.states += "k";
       item.usable = true;
       if (!holdsUsable) item.said = squeeze(item.node.textContent ?? "");
       if (!item.name && !items.length) item.name = hintOf(/** @type {Element} */ (item.node));
     }
-    if (NAMED_BY_CONTENT.has(role) && !item.states?.includes("a")) item.items = items.filter((child) => child.usable);
+    if (NAMED_BY_CONTENT.has(role) && !item.states.includes("a")) item.items = items.filter((child) => child.usable);
     else if (NAMED_BY_CONTENT.has(role) || role === "combobox") item.items = items.filter((child) => child.usable || (child.name !== item.name && role !== "combobox"));
     else if (items.length === 1 && items[0].role === "text" && !item.name && (item.usable || TABULAR.has(role))) {
       item.name = items[0].name;
@@ -137,7 +156,7 @@ class Walk {
     if (document.body ?? document.documentElement) this.element(document.body ?? document.documentElement, items, false, false);
     this.#flush(items);
     const whole = items.length === 1 && items[0].node === document.body && items[0].role === "generic";
-    return { node: document, role: "document", name: squeeze(document.title), items: whole ? items[0].items : items };
+    return Object.assign(new Item(document, "document"), { name: squeeze(document.title), items: whole ? items[0].items : items });
   }
 }
 
@@ -154,17 +173,25 @@ const hintOf = (el) => nameOf(el, "", true) || squeeze(el.getAttribute("class") 
 
 /** @param {HTMLSelectElement} select @param {string} role @returns {Item[]} */
 function optionsOf(select, role) {
-  const items = [...select.options].filter((option) => !option.hidden).map((node) => describe({ node, role: "option", name: "", items: NONE }));
-  return role === "combobox" && items.length ? [{ node: items[0].node.firstChild ?? new Text(), role: "menu", name: "", items, usable: true }] : items;
+  const items = [...select.options].filter((option) => !option.hidden).map((node) => describe(new Item(node, "option")));
+  return role === "combobox" && items.length ? [Object.assign(new Item(items[0].node.firstChild ?? new Text(), "menu"), { items, usable: true })] : items;
 }
 
 /** Frameworks give a row another record and keep its nodes, so "Remove" alone does not say what it removes. @param {Element} control */
 function recordOf(control) {
   const row = control.closest("tr, li, [role=row], [role=listitem]");
-  for (const texts = row && document.createTreeWalker(row, NodeFilter.SHOW_TEXT); texts?.nextNode(); ) {
-    const { data, parentElement } = /** @type {Text} */ (texts.currentNode);
-    if (/\S/.test(data) && !control.contains(parentElement) && !parentElement?.closest("button, select, textarea, style, script")) return squeeze(data).slice(0, 80);
+  return row ? firstWords(row, control).slice(0, 80) : "";
+}
+
+const NO_RECORD = setOf("button select textarea style script");
+
+/** @param {Node} parent @param {Element} except @returns {string} */
+function firstWords(parent, except) {
+  let words = "";
+  for (let node = parent.firstChild; node && !words; node = node.nextSibling) {
+    words = isText(node) ? squeeze(node.data) : isElement(node) && node !== except && !NO_RECORD.has(node.localName) ? firstWords(node, except) : "";
   }
+  return words;
 }
 
 /** Fills in the name and the states. @param {Item} item */
@@ -196,50 +223,63 @@ function describe(item) {
 /** @param {Item} a @param {Item} b */
 const saysTheSame = (a, b) => a.role === b.role && (a.role === "document" || (a.name === b.name && a.said === b.said));
 
-/** @param {string} text */
-const field = (text) => (/[\t\n\r]/.test(text) ? text.replace(/\r?\n|\r/g, "\\n").replaceAll("\t", "\\t") : text);
+/** @param {Item} a @param {Item} b */
+const readsTheSame = (a, b) => a.name === b.name && a.depth === b.depth && a.states === b.states && a.details === b.details;
+
+/** @param {string | null} text */
+const field = (text) => (!text ? "" : /[\t\n\r]/.test(text) ? text.replace(/\r?\n|\r/g, "\\n").replaceAll("\t", "\\t") : text);
 
 /** The fields of an item's line after its name. @param {Item} item @param {boolean} [asWritten] for a link's address */
 function detailsOf({ node, role, name, usable, states }, asWritten) {
-  if (node === document) return `\t\t${location.href.slice(0, 2000)}`;
+  if (role === "document") return `\t\t${location.href.slice(0, 2000)}`;
   if (role === "text" || TABULAR.has(role) || !isElement(node)) return "";
   if (role === "heading") return `\t${levelOf(node)}`;
-  if (role === "link") return `\t\t${field((node instanceof HTMLAnchorElement && !asWritten ? node.href : node.getAttribute("href")) ?? "")}`;
+  if (role === "link") return `\t\t${field(node instanceof HTMLAnchorElement && !asWritten ? node.href : node.getAttribute("href"))}`;
   if (role === "iframe") return `\t\t\t\t\t\t${adopted.frames.get(node) ?? ""}`;
-  if (!INTERACTIVE.has(role) && !RANGED.has(role)) return role === "form" || (usable && !name && states?.includes("k")) ? `\t\t\t\t${field(node.getAttribute("id") ?? "")}` : "";
-  if (!node.hasAttributes() && role === "button") return "";
-  const help = node.hasAttribute("aria-describedby") ? referredText(node, "aria-describedby") : "";
-  return `\t${[valueOf(node, role), "", node.getAttribute("placeholder") ?? "", node.id, help].map(field).join("\t")}`;
+  if (!INTERACTIVE.has(role) && !RANGED.has(role)) return role === "form" || (usable && !name && states.includes("k")) ? `\t\t\t\t${field(node.getAttribute("id"))}` : "";
+  return `\t${field(valueOf(node, role))}\t\t${field(node.getAttribute("placeholder"))}\t${field(node.getAttribute("id"))}\t${field(referredText(node, "aria-describedby"))}`;
 }
 
 /**
  * Returns the tree as lines of tab-separated fields. A node keeps its index for
- * as long as it says the same; no index is given out twice.
- * @param {{next: number, floor: number, everyRole?: boolean}} request
+ * as long as it says the same; no index is given out twice. Lines that Go has from
+ * the walk `since` are only referred to.
+ * @param {{next: number, floor: number, since: number, everyRole?: boolean}} request
  */
-function tree({ next, floor, everyRole }) {
-  /** @type {string[]} */
+function tree({ next, floor, since, everyRole }) {
+  const walk = ++walks;
+  /** @type {(string | {from: number, to: number})[]} */
   const lines = [];
-  const earlier = indexed;
-  indexed = everyRole ? new Map(earlier) : new Map();
+  /** @type {Item[]} */
+  const listed = [];
   /** @param {Item} item @param {number} depth */
   const list = (item, depth) => {
     const before = itemOf.get(item.node);
-    item.index = before?.index !== undefined && before.index >= floor && saysTheSame(before, item) ? before.index : next++;
-    if (!everyRole && indexed.has(item.index)) return; // a control with two labels
+    const was = before && before.index >= floor && saysTheSame(before, item) ? before : undefined;
+    if (!everyRole && was?.walk === walk) return; // a control with two labels
+    item.index = was?.index ?? next++;
+    item.depth = depth;
+    item.details = detailsOf(item, everyRole);
+    item.walk = walk;
+    item.at = listed.push(item) - 1;
     itemOf.set(item.node, item);
-    indexed.set(item.index, item);
-    lines.push(`${item.index}\t${depth}\t${item.role}\t${item.states ?? ""}\t${field(item.name)}${detailsOf(item, everyRole)}`);
-    for (const child of item.items) list(child, depth + 1);
+    const run = lines[lines.length - 1];
+    if (was?.walk !== since || !readsTheSame(was, item)) lines.push(`${item.index}\t${depth}\t${item.role}\t${item.states}\t${field(item.name)}${item.details}`);
+    else if (typeof run === "object" && run.to === was.at) run.to++;
+    else lines.push({ from: was.at, to: was.at + 1 });
+    for (let i = 0; i < item.items.length; i++) list(item.items[i], depth + 1);
   };
   list(new Walk(everyRole).document(), 0);
-  const focused = closest(document.hasFocus() ? focusedElement() : null, (el) => indexed.has(itemOf.get(el)?.index ?? -1) && el !== document.body);
-  return { lines: lines.join("\n").toWellFormed(), next, focus: itemOf.get(focused ?? document)?.index, title: document.title.toWellFormed() };
+  // A snapshot shows no indices, so it takes none away.
+  indexed = everyRole ? [...new Map([...indexed, ...listed].map((item) => [item.index, item])).values()] : listed;
+  const focused = closest(document.hasFocus() ? focusedElement() : null, (el) => itemOf.get(el)?.walk === walk && el !== document.body);
+  const text = lines.map((line) => (typeof line === "string" ? line : `=${line.from}-${line.to}`)).join("\n");
+  return { serial: walk, lines: text.toWellFormed(), next, focus: itemOf.get(focused ?? document)?.index, title: document.title.toWellFormed() };
 }
 
 /** Returns the item with an index, unless it is gone or now says something else. @param {number} index */
 function itemAt(index) {
-  const item = indexed.get(index);
+  const item = indexed.find((one) => one.index === index);
   const stale = `Accessibility element ${index} is stale or missing`;
   if (!item?.node.isConnected) throw new Problem(`${stale}: it is no longer on the page; observe again`);
   const { node, texts, role } = item;
@@ -249,13 +289,13 @@ function itemAt(index) {
     if (textOfRun(texts) !== item.said) throw new Problem(`${stale}: its text has changed; observe again`);
   } else if (isElement(node) && (item.name || item.said || INTERACTIVE.has(role))) {
     const parent = parentOf(node);
-    if (INTERACTIVE.has(role)) now.push(describe({ node, role: roleOf(node), name: "", items: NONE }));
+    if (INTERACTIVE.has(role)) now.push(describe(new Item(node, roleOf(node))));
     else new Walk().element(node, now, parent !== null && getComputedStyle(parent).cursor === "pointer", false);
     if (now.length && !saysTheSame(now[0], item)) {
-      throw new Problem(`${stale}: it was ${JSON.stringify(item.name || item.said)} and is now ${JSON.stringify(now[0].name || now[0].said || "")}; observe again`);
+      throw new Problem(`${stale}: it was ${JSON.stringify(item.name || item.said)} and is now ${JSON.stringify(now[0].name || now[0].said)}; observe again`);
     }
     if (item.record && now[0].record !== item.record) {
-      throw new Problem(`${stale}: its row began with ${JSON.stringify(item.record)} and now with ${JSON.stringify(now[0].record ?? "")}; observe again`);
+      throw new Problem(`${stale}: its row began with ${JSON.stringify(item.record)} and now with ${JSON.stringify(now[0].record)}; observe again`);
     }
   }
   return item;
