@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"regexp"
@@ -104,6 +105,7 @@ func (b *bench) race(rounds int, want string, contenders ...contender) []measure
 			if c.prepare != nil {
 				c.prepare()
 			}
+			time.Sleep(rand.N(time.Second / 60)) // or the order of turns would decide who just misses one of the browser's frames
 			began := time.Now()
 			out := c.run()
 			times[i], results[i].bytes = append(times[i], milliseconds(time.Since(began))), len(out)
@@ -193,12 +195,12 @@ func BenchmarkAgainstPeer(tb *testing.B) {
 	snapshot := func() string { return b.ab("snapshot") }
 	b.write("site/counter.html", strings.Replace(readFile(tb, "testdata/pages/signup.html"), "</form>", `</form><button id=count onclick="out.textContent = 'Clicked ' + ++n">Count</button><p id=out></p><script>let n = 0</script>`, 1))
 	for _, w := range []work{
-		{name: "Evaluate in the page", want: "42", rounds: 101, page: "/signup.html",
+		{name: "Evaluate in the page", want: "42", rounds: 301, page: "/signup.html",
 			peer: func() string { return b.ab("eval", "6 * 7") }, script: "nodeRepl.write(await CUATAB.playwright.evaluate(() => 6 * 7))"},
-		{name: "Screenshot", want: `shot\.jpg|\[image: `, rounds: 21,
+		{name: "Screenshot", want: `shot\.jpg|\[image: `, rounds: 51,
 			peer: func() string { return b.ab("screenshot", b.work+"/shot.jpg") }, script: "await CUATAB.getScreenshot()"},
 		{name: "Click and observe, small form", want: `Clicked \d`, rounds: 31, page: "/counter.html", peer: clickAndObserve("#count"), script: click("#count")},
-		{name: "Form of 7 fields and buttons, from navigation to result", want: "Welcome, Ada! Plan: Team. Newsletter: yes", rounds: 15,
+		{name: "Form of 7 fields and buttons, from navigation to result", want: "Welcome, Ada! Plan: Team. Newsletter: yes", rounds: 31,
 			peer: func() string {
 				return b.ab("batch", "--bail", "open "+form, "fill #name Ada", "fill #email ada@example.com", "fill #company Engines", "fill #password difference",
 					"select #plan Team", "check #newsletter", "click #submit", "get text #result")
@@ -212,12 +214,12 @@ func BenchmarkAgainstPeer(tb *testing.B) {
 	b.memory("before the large pages")
 	const whole = `|\[cut \d+` // a host gets the first 40 KB, and the path of the rest
 	for _, w := range []work{
-		{name: "Full tree, 2,000-row table", want: "Edit 1999" + whole, rounds: 5, page: "/table.html", reload: true, peer: snapshot, script: "await OBS()"},
-		{name: "Full tree, `stdtypes.html`", want: "Please donate" + whole, rounds: 5, page: "/python/library/stdtypes.html", reload: true, peer: snapshot, script: "await OBS()"},
-		{name: "Full tree, `asyncio-task.html` (not tuned on)", want: "Please donate" + whole, rounds: 5, page: "/python/library/asyncio-task.html", reload: true, peer: snapshot, script: "await OBS()"},
-		{name: "Full tree, `genindex-P.html` (not tuned on)", want: "Please donate" + whole, rounds: 5, page: "/python/genindex-P.html", reload: true, peer: snapshot, script: "await OBS()"},
-		{name: "Click and observe, that table", want: "Edit 5 clicked", rounds: 7, page: "/table.html", peer: clickAndObserve("#b5"), script: click("#b5")},
-		{name: "The same, two changes far apart", want: `(?s)Top \d.*Bottom \d`, rounds: 5, peer: clickAndObserve("#both"), script: click("#both")},
+		{name: "Full tree, 2,000-row table", want: "Edit 1999" + whole, rounds: 9, page: "/table.html", reload: true, peer: snapshot, script: "await OBS()"},
+		{name: "Full tree, `stdtypes.html`", want: "Please donate" + whole, rounds: 9, page: "/python/library/stdtypes.html", reload: true, peer: snapshot, script: "await OBS()"},
+		{name: "Full tree, `asyncio-task.html` (not tuned on)", want: "Please donate" + whole, rounds: 9, page: "/python/library/asyncio-task.html", reload: true, peer: snapshot, script: "await OBS()"},
+		{name: "Full tree, `genindex-P.html` (not tuned on)", want: "Please donate" + whole, rounds: 9, page: "/python/genindex-P.html", reload: true, peer: snapshot, script: "await OBS()"},
+		{name: "Click and observe, that table", want: "Edit 5 clicked", rounds: 9, page: "/table.html", peer: clickAndObserve("#b5"), script: click("#b5")},
+		{name: "The same, two changes far apart", want: `(?s)Top \d.*Bottom \d`, rounds: 9, peer: clickAndObserve("#both"), script: click("#both")},
 	} {
 		b.compare(w)
 	}

@@ -383,8 +383,11 @@ func (w *web) requestAccess(c *call, ref tabRef) error {
 	return err
 }
 
+// unseen reports whether the browser is one that no person looks at.
+func (w *web) unseen() bool { return w.settings.Browser.Headless && w.settings.Browser.CDPURL == "" }
+
 func (w *web) visibility(_ *call, wanted struct{ Visible *bool }) (bool, error) {
-	visible := !w.settings.Browser.Headless || w.settings.Browser.CDPURL != ""
+	visible := !w.unseen()
 	if wanted.Visible != nil && *wanted.Visible != visible {
 		w.out.note("the browser's visibility is the user's setting, and stays: `headless` under [browser] in config.toml")
 	}

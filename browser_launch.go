@@ -114,10 +114,29 @@ func browserCommand(cfg browserConfig, p profile, flags ...string) (*exec.Cmd, e
 	if unix.Statfs("/dev/shm", &shm) == nil && shm.Bavail*uint64(shm.Bsize) < 1<<30 {
 		args = append(args, "--disable-dev-shm-usage") // a container's 64 MB would crash tabs
 	}
-	cmd := exec.Command(path, slices.Concat(args, cfg.Args, flags)...)
+	cmd := exec.Command(path, joinFeatures(slices.Concat(args, cfg.Args, flags))...)
 	cmd.Env = inherit(accountVars)
 	return cmd, nil
 }
+
+// joinFeatures has each list of features take in the earlier ones, since the
+// browser reads only the last, and the user may have given one too.
+func joinFeatures(args []string) []string {
+	for _, flag := range []string{"--enable-features=", "--disable-features="} {
+		var lists []string
+		for i, arg := range args {
+			if list, ok := strings.CutPrefix(arg, flag); ok {
+				lists = append(lists, list)
+				args[i] = flag + strings.Join(lists, ",")
+			}
+		}
+	}
+	return args
+}
+
+// throwawayPreferences turn off what remembers passwords, addresses and visits.
+// There is no later time to remember them for, and their bubbles slow every form.
+const throwawayPreferences = `{"credentials_enable_service": false, "autofill": {"profile_enabled": false, "credit_card_enabled": false}, "history": {"saving_disabled": true}}`
 
 var automationFlags = []string{
 	"--remote-debugging-pipe", "--no-startup-window", "--disable-breakpad", "--disable-smooth-scrolling", "--disable-popup-blocking",
@@ -127,6 +146,7 @@ var automationFlags = []string{
 	"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,PaintHolding,Prerender2,HttpsUpgrades,NetworkTimeServiceQuerying," +
 		// A renderer for toolbars that nobody uses, and a new frame for each navigation.
 		"PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,RenderDocument",
+	"--enable-features=CDPScreenshotNewSurface", // one frame for a screenshot, not two
 }
 
 var headlessFlags = []string{"--headless", "--hide-scrollbars", "--mute-audio", "--disable-gpu"}
@@ -146,6 +166,8 @@ func launchBrowser(s builtinSettings) (_ *browserProcess, _ chromedp.Transport, 
 		if p.profile, err = keptProfile(s.State, name, holder); err != nil {
 			return nil, nil, err
 		}
+	} else if os.Mkdir(p.profile.dir, 0o700) == nil {
+		_ = writePrivate(filepath.Join(p.profile.dir, "Default/Preferences"), []byte(throwawayPreferences)) // only a matter of speed
 	}
 	defer func() {
 		if err != nil {

@@ -153,6 +153,16 @@ func TestBrowserScreenshots(t *testing.T) {
 			const shot = await tab.screenshot(); say(await pixel(shot), await pixel(shot, 620, 320), await pixel(shot, 590, 320)); await tab.click([620, 320])`,
 		want: []string{"^1280x720 blue white$"}, hits: "blue",
 	}, {
+		name: "a tab that has never been in front", page: `<a href="?behind">Open</a><body bgcolor=blue>`,
+		script: `await page.getByRole("link").click({button: "middle"})`,
+		then:   `const behind = await cua.getTab((await cua.listTabs({emit: false})).at(-1).id); say(behind.id !== tab.id, await pixel(await behind.screenshot(), 600, 300))`,
+		want:   []string{"^true blue$"},
+	}, {
+		name: "never an earlier frame", page: `<body>`,
+		script: `for (let i = 0; i < 12; i++) { const colour = ["red", "blue", "yellow"][i % 3];
+			await page.evaluate((colour) => document.body.style.background = colour, colour); say(await pixel(await tab.screenshot(), 600, 300) === colour ? "fresh" : "stale") }`,
+		want: []string{"fresh", "!stale"},
+	}, {
 		name: "whole, clipped and annotated", page: page,
 		script: `const clip = await tab.screenshot({clip: {x: 600, y: 1300, width: 80, height: 40}}); say(await pixel(await tab.screenshot({fullPage: true})), await pixel(clip), await pixel(clip, 20, 20));
 			await page.evaluate(() => scrollTo(0, 1000)); say(await pixel(await tab.getScreenshot({annotate: true}), 606, 288) !== "white", await pixel(await tab.screenshot(), 606, 288))`,

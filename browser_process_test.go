@@ -143,6 +143,19 @@ func TestBrowserLaunchFailures(t *testing.T) {
 	}
 }
 
+func TestBrowserWithTheUsersFeatures(t *testing.T) {
+	w := newBrowserWorld(t)
+	w.write("config/config.toml", "[browser]\nargs = ['--disable-features=WebXR,CDPScreenshotNewSurface']")
+	w.runCases(t, []pageCase{{
+		name: "they hold beside cuad's own", script: `say("xr:", await page.evaluate(() => "xr" in navigator))`, want: []string{"xr: false"},
+	}, {
+		name: "a tab that has stopped drawing behind another", page: `<body bgcolor=blue>`,
+		script: `await cua.createBrowserTab("1", "data:text/html,<body bgcolor=red>", {emit: false});
+			for (let i = 0; i < 3; i++) { await page.waitForTimeout(300); say(await pixel(await tab.screenshot(), 600, 300)) }`,
+		want: []string{"^blue\nblue\nblue$"},
+	}})
+}
+
 func TestBrowserIsFound(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	m := machine{root: t.TempDir(), home: t.TempDir()}

@@ -73,6 +73,7 @@ func (t *tab) screenshot(c *call, r shotRequest) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(c, shotLimit, fmt.Errorf("tab %s drew nothing within %v; is its window minimised?", t.id, shotLimit))
 	defer cancel()
+	defer time.AfterFunc(t.drawPatience(), func() { send(t.session, page.BringToFront, cdp.Empty{}) }).Stop()
 	shot, err := do(ctx, t, t.session, page.CaptureScreenshot, params)
 	if err == nil {
 		_, err = t.enter(c, t.top) // the page may have moved on to a site that is not approved
@@ -84,6 +85,16 @@ func (t *tab) screenshot(c *call, r shotRequest) ([]byte, error) {
 		return nil, err
 	}
 	return shot.Data, nil
+}
+
+// drawPatience is how long a tab may take to draw before it is brought to the
+// front: one that lies behind another may never. Where a person would see that,
+// it is the last resort.
+func (t *tab) drawPatience() time.Duration {
+	if t.unseen() {
+		return 50 * time.Millisecond
+	}
+	return 2 * time.Second
 }
 
 // dress readies a frame and its children for a screenshot, and adds those that
@@ -127,7 +138,7 @@ var usualViewport = size{1280, 720}
 
 func (t *tab) applyViewport() pending[cdp.Empty] {
 	wanted := t.viewport
-	if wanted == nil && t.browser.process != nil && t.settings.Browser.Headless {
+	if wanted == nil && t.unseen() {
 		wanted = &usualViewport
 	}
 	if wanted == nil {
