@@ -180,14 +180,24 @@ func (t *tab) handle(from cdpSession, m *cdproto.Message) {
 		on(m, input.DragIntercepted, func(e input.EventDragIntercepted) { t.dragged = e.Data })
 		on(m, inspector.TargetCrashed, func(inspector.EventTargetCrashed) { t.crash(from) })
 		on(m, target.AttachedToTarget, func(e target.EventAttachedToTarget) {
-			s := cdpSession{from.conn, e.SessionID}
-			if e.TargetInfo.Type == "iframe" {
-				t.sessions = append(t.sessions, s)
-				t.instrument(s)
-			}
-			send(s, runtime.RunIfWaitingForDebugger, cdp.Empty{})
+			t.childAttached(cdpSession{from.conn, e.SessionID}, e.TargetInfo)
 		})
 	}
+}
+
+// childAttached lets a worker go, and sets up a frame in another process.
+func (t *tab) childAttached(s cdpSession, child *target.Info) {
+	f := cmp.Or(t.frames[cdp.FrameID(child.TargetID)], &frame{})
+	if child.Type == "iframe" {
+		t.sessions, f.attaching = append(t.sessions, s), true
+		t.instrument(s)
+	}
+	s.post(runtime.RunIfWaitingForDebugger.Method, cdp.Empty{}, func(*cdproto.Message) {
+		t.locked(func() {
+			f.attaching = false
+			t.changed.fire()
+		})
+	})
 }
 
 func (t *tab) worldCreated(s cdpSession, context *runtime.ExecutionContextDescription) {

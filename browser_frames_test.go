@@ -51,6 +51,9 @@ func TestBrowserFrames(t *testing.T) {
 		script: `await tab.click(await n("Boxed")); await tab.click(await n("Written")); await tab.getAXState()`,
 		want:   []string{"button Boxed1"}, hits: "written",
 	}, {
+		name: "a frame that loads before it is set up", page: `<iframe sandbox srcdoc="<button>Boxed</button>"></iframe>`,
+		script: `const address = await tab.url(); for (let i = 0; i < 8; i++) { await visit(address); await n("Boxed") }`,
+	}, {
 		name: "a frame in a closed shadow root, and an object", page: `<div id=host></div><object data="$OTHER/last.html"></object>
 			<script>host.attachShadow({mode: "closed"}).innerHTML = '<iframe src="$OTHER/inner.html"></iframe>'</script>`,
 		script: `await tab.click(await n("Pay")); await tab.click(await n("Finish"))`, hits: "pay last",

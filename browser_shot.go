@@ -116,7 +116,7 @@ func (t *tab) dress(c *call, live *frame, annotate bool, dressed *[]*frame) (met
 	for child, now := range children {
 		if !t.gate.granted(c, now.site) {
 			request.Hide = append(request.Hide, child.id)
-		} else if now.agent.unique != "" {
+		} else if now.agent.unique != "" || now.attaching {
 			if _, err := t.dress(c, child, annotate, dressed); err != nil && !mayPass(err) {
 				return metrics, err
 			}

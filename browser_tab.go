@@ -65,6 +65,7 @@ type frame struct {
 	parent      *frame
 	url, site   string
 	main, agent world
+	attaching   bool          // it is in another process, and may have loaded before its worlds are there
 	known       *discoveries  // in this document
 	walked      *documentWalk // its last, which the holder of the turn owns
 }
@@ -248,12 +249,15 @@ func wasReplaced(err error) bool {
 	return ok && e.Code != unknownMethod && (e.Code != invalidParams || strings.Contains(e.Message, "uniqueContextId"))
 }
 
+// worldLimit is how long a document may take to get its worlds.
+const worldLimit = 2 * time.Second
+
 // enter returns a copy of f as it is now, if its document may be used. The top
 // frame may ask a person for that; any other has to be approved already.
 func (t *tab) enter(c *call, f *frame) (*frame, error) {
 	var now frame
 	var obstacle error
-	err := t.until(c, 2*time.Second, func() bool {
+	err := t.until(c, worldLimit, func() bool {
 		now, obstacle = *f, t.obstacle()
 		return obstacle != nil || t.frames[f.id] == nil || now.agent.unique != "" && now.main.unique != ""
 	})

@@ -173,10 +173,11 @@ func (t *tab) walkChild(c *call, owner pageNode, everyRole bool, into *pageTree)
 	var child *frame
 	var site string
 	var loaded bool
-	t.locked(func() {
+	_ = t.until(c, worldLimit, func() bool { // else its line says so
 		if child = t.frames[cdp.FrameID(owner.frameID)]; child != nil {
 			site, loaded = child.site, child.agent.unique != ""
 		}
+		return child == nil || loaded || !child.attaching
 	})
 	line := &into.nodes[len(into.nodes)-1]
 	switch {
