@@ -95,8 +95,9 @@ func (f *scriptFlags) send(c *client, source io.Reader, ms int64) error {
 	req := request{Op: opSend, addressee: c.session(), Follow: followFromShell(f.MS == nil), Script: &script{
 		ID: newID(), Code: code, Folder: folder, MS: *cmp.Or(f.MS, &ms), MaxBytes: f.MaxBytes, Shot: f.Shot, Background: f.Bg,
 	}}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends this process
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go whileWaiting(cancel)
 	screen := newTerminal(c)
 	r, err := c.submit(ctx, req, screen.show)
 	screen.close()
@@ -107,6 +108,15 @@ func (f *scriptFlags) send(c *client, source io.Reader, ms int64) error {
 		return f.report(r, func() { printLine(r.ID) })
 	}
 	return f.printResult(r)
+}
+
+// whileWaiting does what a short call has no time for before it is sent.
+func whileWaiting(interrupted func()) {
+	_ = json.Unmarshal([]byte(`{"result":{"timing":{}}}`), &reply{}) // a type's first use is slow
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	<-ctx.Done()
+	stop() // a second Ctrl-C ends this process
+	interrupted()
 }
 
 func followFromShell(hurried bool) follow {
