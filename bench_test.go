@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -12,8 +13,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // `make bench` times whole processes of the release build, interleaved with the
@@ -22,7 +21,8 @@ import (
 type bench struct {
 	*testWorld
 	cuad, peer string
-	host       *mcp.ClientSession
+	host       *bufio.ReadWriter
+	calls      int
 }
 
 func newBench(b *testing.B) *bench {
@@ -68,17 +68,31 @@ func (b *bench) exec(program string, args ...string) string {
 func (b *bench) js(code string) string    { return b.exec(b.cuad, "send", "--max-bytes=0", code) }
 func (b *bench) ab(args ...string) string { return b.exec(b.peer, args...) }
 
+// overMCP is a host that only writes a line and reads one, so that the time is cuad's.
 func (b *bench) overMCP(code string) string {
 	if b.host == nil {
 		server := exec.Command(b.cuad, "mcp")
 		server.Env = b.env
-		var err error
-		b.host, err = mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.t.Context(), &mcp.CommandTransport{Command: server}, nil)
-		must(b.t, err)
-		b.t.Cleanup(func() { b.host.Close() })
+		in := orPanic(server.StdinPipe())
+		b.host = bufio.NewReadWriter(bufio.NewReader(orPanic(server.StdoutPipe())), bufio.NewWriter(in))
+		must(b.t, server.Start())
+		b.t.Cleanup(func() { in.Close(); _ = server.Wait() })
+		b.exchange("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+		fmt.Fprintln(b.host, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	}
-	text, _ := callJS(b.t, b.host, code, nil)
-	return text
+	answer := b.exchange("tools/call", `{"name":"js","arguments":{"code":`+jsonString(strings.Join(strings.Fields(code), " "), maxScript)+`}}`)
+	if strings.Contains(answer, `"isError":true`) || !strings.Contains(answer, `"content"`) {
+		b.t.Fatalf("%s\n%s", code, truncate(answer, 2000))
+	}
+	_, content, _ := strings.Cut(answer, `"content"`) // the id could pass for a result
+	return content
+}
+
+func (b *bench) exchange(method, params string) string {
+	b.calls++
+	fmt.Fprintf(b.host, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", b.calls, method, params)
+	must(b.t, b.host.Flush())
+	return orPanic(b.host.ReadString('\n'))
 }
 
 // A contender is one way of doing a piece of work. Only run is timed.

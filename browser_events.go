@@ -113,7 +113,9 @@ func (t *tab) instrument(s cdpSession) {
 	send(s, runtime.AddBinding, runtime.AddBindingParams{Name: clipboardBinding})
 	send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: embeddedText("js/page/main.js"), RunImmediately: new(true)})
 	send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-		Source: `globalThis.cuad || (() => {"use strict";` + embeddedText(agentScripts...) + `})()`, WorldName: agentWorld, RunImmediately: new(true),
+		// As a global, getComputedStyle would be looked up in the window for each element of a walk.
+		Source:    `globalThis.cuad || ((getComputedStyle) => {"use strict";` + embeddedText(agentScripts...) + `})(getComputedStyle)`,
+		WorldName: agentWorld, RunImmediately: new(true),
 	})
 	send(s, network.Enable, network.EnableParams{MaxTotalBufferSize: new(int64(0)), MaxResourceBufferSize: new(int64(0))})
 	send(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})

@@ -11,11 +11,14 @@ function matcher({ text = "", exact, regexp, flags } = {}) {
   return (found) => (exact ? squeeze(found) === wanted : squeeze(found).toLowerCase().includes(wanted));
 }
 
+/** Leaves out common elements that can have no shadow root, since each one that a script touches costs. */
+const MAYBE_HOSTS = ":not(a, td, tr, li, button, option, img, code, path)";
+
 /** @param {Scope | ShadowRoot} scope @param {string} selector @returns {Element[]} also from shadow roots */
 function queryDeep(scope, selector) {
   const found = [...scope.querySelectorAll(selector)];
-  const all = scope.querySelectorAll("*");
-  for (let i = scope instanceof Element ? -1 : 0; i < all.length; i++) {
+  const all = scope.querySelectorAll(MAYBE_HOSTS);
+  for (let i = scope instanceof Element ? -1 : 0, count = all.length; i < count; i++) {
     const shadow = shadowOf(i < 0 ? /** @type {Element} */ (scope) : all[i]);
     if (shadow) for (const el of queryDeep(shadow, i < 0 ? selector.replace(/^:scope\s*>?/, "") || ":not(*)" : selector)) found.push(el);
   }
