@@ -15,7 +15,7 @@ import (
 // The tree is built in the page, by embed/js/page/tree.js: Chromium's own takes
 // many times as long. Go joins the frames and words the lines.
 
-// A pageNode is a line from tree.js.
+// A pageNode is a line from tree.js. It serves each walk in which the line is the same.
 type pageNode struct {
 	index, depth int
 	role         string // ARIA's, or "document", "generic", "text", "iframe", "unapproved"
@@ -24,12 +24,20 @@ type pageNode struct {
 	// t date or time, x checkable.
 	states                                           string
 	name, value, url, placeholder, id, help, frameID string
+
+	worded string // on first use
 }
 
-func (n pageNode) is(state byte) bool { return strings.IndexByte(n.states, state) >= 0 }
+// A placedNode has its depth in the whole tab, and not in its frame.
+type placedNode struct {
+	*pageNode
+	depth int
+}
 
-func parsePageNode(text string) pageNode {
-	var n pageNode
+func (n *pageNode) is(state byte) bool { return strings.IndexByte(n.states, state) >= 0 }
+
+func parsePageNode(text string) *pageNode {
+	n := &pageNode{}
 	var index, depth string
 	for _, field := range []*string{&index, &depth, &n.role, &n.states, &n.name, &n.value, &n.url, &n.placeholder, &n.id, &n.help, &n.frameID} {
 		*field, text, _ = strings.Cut(text, "\t")
@@ -37,6 +45,20 @@ func parsePageNode(text string) pageNode {
 	n.index, _ = strconv.Atoi(index)
 	n.depth, _ = strconv.Atoi(depth)
 	return n
+}
+
+// masked returns n, or a copy if it has a secret to hide.
+func (n *pageNode) masked(secrets *strings.Replacer) *pageNode {
+	if secrets == nil {
+		return n
+	}
+	hidden := *n
+	hidden.name, hidden.value, hidden.url, hidden.help = secrets.Replace(n.name), secrets.Replace(n.value), secrets.Replace(n.url), secrets.Replace(n.help)
+	if hidden == *n {
+		return n
+	}
+	hidden.worded = ""
+	return new(hidden)
 }
 
 // An indexSpan is a run of indices that were given out in one document.
@@ -61,12 +83,12 @@ type documentWalk struct {
 	Focus  int    `json:"focus"`
 	Title  string `json:"title"`
 
-	nodes []pageNode
+	nodes []*pageNode
 }
 
 // parse turns the lines into nodes. A line =FROM-TO stands for those of the earlier ones.
-func (w *documentWalk) parse(earlier []pageNode) {
-	w.nodes = make([]pageNode, 0, max(len(earlier), strings.Count(w.Lines, "\n")+1))
+func (w *documentWalk) parse(earlier []*pageNode) {
+	w.nodes = make([]*pageNode, 0, max(len(earlier), strings.Count(w.Lines, "\n")+1))
 	for text := range strings.SplitSeq(w.Lines, "\n") {
 		if run, ok := strings.CutPrefix(text, "="); ok {
 			first, last, _ := strings.Cut(run, "-")
@@ -80,7 +102,7 @@ func (w *documentWalk) parse(earlier []pageNode) {
 }
 
 type pageTree struct {
-	nodes      []pageNode
+	nodes      []placedNode
 	focus      int
 	title, url string
 }
@@ -124,7 +146,7 @@ func (t *tab) walkFrame(c *call, live *frame, depth int, everyRole bool, into *p
 	walked := *f.walked
 	if live == t.top {
 		into.focus, into.title, into.url = walked.Focus, walked.Title, f.url
-		into.nodes = make([]pageNode, 0, len(walked.nodes))
+		into.nodes = make([]placedNode, 0, len(walked.nodes))
 	} else {
 		owner := len(into.nodes) - 1
 		if into.focus == into.nodes[owner].index {
@@ -135,12 +157,8 @@ func (t *tab) walkFrame(c *call, live *frame, depth int, everyRole bool, into *p
 	var secrets *strings.Replacer
 	t.locked(func() { secrets = t.masker })
 	for _, n := range walked.nodes {
-		if secrets != nil {
-			n.name, n.value, n.url, n.help = secrets.Replace(n.name), secrets.Replace(n.value), secrets.Replace(n.url), secrets.Replace(n.help)
-		}
-		n.depth += depth
-		if into.nodes = append(into.nodes, n); n.role == "iframe" {
-			if err := t.walkChild(c, n, everyRole, into); err != nil {
+		if into.nodes = append(into.nodes, placedNode{n.masked(secrets), n.depth + depth}); n.role == "iframe" {
+			if err := t.walkChild(c, everyRole, into); err != nil {
 				return err
 			}
 		}
@@ -168,8 +186,11 @@ func (t *tab) walkDocument(c *call, live, f *frame, everyRole bool) error {
 	return nil
 }
 
-// walkChild leaves the owner's line for a frame that cannot be read.
-func (t *tab) walkChild(c *call, owner pageNode, everyRole bool, into *pageTree) error {
+// walkChild replaces the last line, a frame's, with its tree, or with why it cannot be read.
+func (t *tab) walkChild(c *call, everyRole bool, into *pageTree) error {
+	owner := &into.nodes[len(into.nodes)-1]
+	line := new(*owner.pageNode)
+	owner.pageNode = line
 	var child *frame
 	var site string
 	var loaded bool
@@ -179,7 +200,6 @@ func (t *tab) walkChild(c *call, owner pageNode, everyRole bool, into *pageTree)
 		}
 		return child == nil || loaded || !child.attaching
 	})
-	line := &into.nodes[len(into.nodes)-1]
 	switch {
 	case site != "" && !isSite(site):
 		line.help = "a page of the browser's own, such as its PDF viewer, which cuad does not read"
@@ -224,7 +244,10 @@ func (t *tab) observe(c *call, o observation) (string, error) {
 	}
 	now := tree{header: t.header(page.title, page.url), focus: page.focus, lines: make([]line, len(page.nodes))}
 	for i, n := range page.nodes {
-		now.lines[i] = line{index: n.index, depth: n.depth, text: n.word().text(), usable: n.usable(), nameless: n.name == ""}
+		if n.worded == "" {
+			n.worded = n.word().text()
+		}
+		now.lines[i] = line{index: n.index, depth: n.depth, text: n.worded, usable: n.usable(), nameless: n.name == ""}
 	}
 	return t.seen.report(now, o, t.out)
 }
@@ -255,12 +278,12 @@ var controlWords = map[string]string{
 	"tab": "tab", "treeitem": "row", "option": "", "menuitem": "", "menuitemcheckbox": "", "menuitemradio": "",
 }
 
-func (n pageNode) usable() bool {
+func (n *pageNode) usable() bool {
 	_, isControl := controlWords[n.role]
 	return isControl || n.is('k')
 }
 
-func (n pageNode) word() node {
+func (n *pageNode) word() node {
 	w := node{title: n.name, url: shortURL(n.url), help: brief(n.help, 300), value: n.value, placeholder: n.placeholder, id: n.id}
 	role, isControl := controlWords[n.role]
 	switch {
@@ -331,7 +354,7 @@ func (t *tab) snapshot(c *call, _ aim) (string, error) {
 	return strings.TrimSuffix(text.String(), "\n"), nil
 }
 
-func (n pageNode) yaml(indent string, focused, hasChildren bool) string {
+func (n *pageNode) yaml(indent string, focused, hasChildren bool) string {
 	text := indent + "- " + cmp.Or(map[string]string{"document": "iframe", "unapproved": "iframe"}[n.role], n.role)
 	if n.role == "text" {
 		return text + ": " + oneLine(n.name) + "\n"

@@ -25,7 +25,7 @@ const controlOf = (el) => closest(el, (outer) => INTERACTIVE.has(roleOf(outer)))
 /** Whether input that lands on `hit` is input to `el`. @param {Element} el @param {Element | null} hit */
 function reaches(el, hit) {
   if (!hit) return false;
-  if (encloses(el, hit) || (hit === controlOf(el) && getComputedStyle(el).pointerEvents === "none")) return true;
+  if (encloses(el, hit) || (hit === controlOf(el) && styleOf(el).pointerEvents === "none")) return true;
   const label = closest(hit, (outer) => outer instanceof HTMLLabelElement || INTERACTIVE.has(roleOf(outer)));
   return label instanceof HTMLLabelElement && label.control === el;
 }
@@ -88,7 +88,7 @@ function checkEnabled({ el, name }) {
 function obstruction({ el, name }, cover) {
   if (!cover) return new Problem(`${name()} cannot be scrolled into view`, true);
   if (encloses(el, cover)) return new Problem(`${name()} is filled with other controls, such as ${tagOf(cover)}; aim at one of them`);
-  if (encloses(cover, el) && closest(el, (outer) => outer.hasAttribute("inert") || getComputedStyle(outer).pointerEvents === "none")) {
+  if (encloses(cover, el) && closest(el, (outer) => outer.hasAttribute("inert") || styleOf(outer).pointerEvents === "none")) {
     return new Problem(`${name()} takes no pointer input`, true);
   }
   return new Problem(`${name()} is covered by ${tagOf(cover)}`, true);
@@ -200,7 +200,7 @@ function ownerOf(frame) {
 /** Where a frame's content starts, and how it is scaled. @param {Element} owner */
 function placeOf(owner) {
   const rect = owner.getBoundingClientRect();
-  const style = getComputedStyle(owner);
+  const style = styleOf(owner);
   const scale = rect.width / /** @type {HTMLElement} */ (owner).offsetWidth || 1;
   return { x: rect.left + (owner.clientLeft + parseFloat(style.paddingLeft)) * scale, y: rect.top + (owner.clientTop + parseFloat(style.paddingTop)) * scale, scale };
 }

@@ -186,7 +186,7 @@ function contentOf(el, named, hiddenToo) {
   eachChild(el, (child) => {
     if (isText(child)) return void (text += child.data);
     if (!isElement(child) || child === named || NEVER_DRAWN.has(child.localName)) return;
-    const { display, visibility } = getComputedStyle(child);
+    const { display, visibility } = styleOf(child);
     if (!hiddenToo && (display === "none" || visibility !== "visible" || child.getAttribute("aria-hidden") === "true")) return;
     const role = roleOf(child);
     if (/^(group|menu|tree|listbox|iframe)$/.test(role)) return;
@@ -205,7 +205,7 @@ const secrets = new WeakSet();
 function isSecret(el) {
   if (!isField(el) || !takesText(el)) return false;
   const hints = `${el.type} ${el.autocomplete} ${el.name} ${el.id}`;
-  const masked = getComputedStyle(el).getPropertyValue("-webkit-text-security") !== "none";
+  const masked = styleOf(el).getPropertyValue("-webkit-text-security") !== "none";
   if (masked || /passw|passcode|one-?time-?code|cc-csc|(\b|_)(t?otp|2fa|mfa|cvv|cvc)(\b|_|\d)/i.test(hints)) secrets.add(el);
   return secrets.has(el);
 }

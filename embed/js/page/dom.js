@@ -48,6 +48,10 @@ const shadowOf = (el) => el.shadowRoot ?? adopted.roots.get(el);
 /** @param {Node} node */
 const rootOf = (node) => /** @type {Document | ShadowRoot} */ (node.getRootNode());
 
+const STYLE = Symbol();
+/** A computed style is live, and costs more to make than to read. Only this world sees where it is kept. @param {Element & {[STYLE]?: CSSStyleDeclaration}} el */
+const styleOf = (el) => (el[STYLE] ??= getComputedStyle(el));
+
 /** @param {Element} el @param {(child: Node) => void} visit */
 function eachChild(el, visit, tag = el.localName) {
   const assigned = tag === "slot" && el instanceof HTMLSlotElement ? el.assignedNodes() : undefined;
@@ -100,7 +104,7 @@ function rectsOfArea(area) {
 function rectsOf(el) {
   if (el instanceof HTMLAreaElement) return rectsOfArea(el);
   let rects = [...el.getClientRects()];
-  if (!rects.some((rect) => rect.width && rect.height) && /^(contents|inline)$/.test(getComputedStyle(el).display)) {
+  if (!rects.some((rect) => rect.width && rect.height) && /^(contents|inline)$/.test(styleOf(el).display)) {
     const range = new Range();
     range.selectNodeContents(el);
     rects = [...range.getClientRects()];
@@ -111,7 +115,7 @@ function rectsOf(el) {
 /** @param {Element} el */
 function isVisible(el) {
   if (el instanceof HTMLAreaElement) return rectsOf(el).length > 0;
-  const style = getComputedStyle(el);
+  const style = styleOf(el);
   return style.visibility === "visible" && (style.display === "contents" || el.checkVisibility()) && rectsOf(el).length > 0;
 }
 

@@ -92,7 +92,7 @@ class Walk {
     if (NEVER_DRAWN.has(tag)) return;
     if (tag === "br") return void (this.#text += this.#keepsLines ? "\n" : "\u2028");
     if (tag === "area") return void (roleOf(el) && isVisible(el) && (this.#flush(into), into.push(describe(new Item(el, roleOf(el))))));
-    const style = getComputedStyle(el);
+    const style = styleOf(el);
     const display = style.display;
     if (display === "none") return;
     const flows = display === "inline" || display === "contents" || tag === "tbody" || tag === "thead" || tag === "tfoot";
@@ -165,7 +165,7 @@ function isFoldedAway(el, style) {
   if (el.getAttribute("hidden") === "until-found") return true;
   if (style.overflowY === "visible" || el === document.body || !el.firstChild || (el.clientHeight && el.clientWidth)) return false;
   // What is fixed or absolute may escape the clipping.
-  return ![...el.querySelectorAll("*")].some((inner) => /^(fixed|absolute)$/.test(getComputedStyle(inner).position) && !(inner instanceof HTMLElement && el.contains(inner.offsetParent)));
+  return ![...el.querySelectorAll("*")].some((inner) => /^(fixed|absolute)$/.test(styleOf(inner).position) && !(inner instanceof HTMLElement && el.contains(inner.offsetParent)));
 }
 
 /** Tells one nameless icon from another. @param {Element} el */
@@ -290,7 +290,7 @@ function itemAt(index) {
   } else if (isElement(node) && (item.name || item.said || INTERACTIVE.has(role))) {
     const parent = parentOf(node);
     if (INTERACTIVE.has(role)) now.push(describe(new Item(node, roleOf(node))));
-    else new Walk().element(node, now, parent !== null && getComputedStyle(parent).cursor === "pointer", false);
+    else new Walk().element(node, now, parent !== null && styleOf(parent).cursor === "pointer", false);
     if (now.length && !saysTheSame(now[0], item)) {
       throw new Problem(`${stale}: it was ${JSON.stringify(item.name || item.said)} and is now ${JSON.stringify(now[0].name || now[0].said)}; observe again`);
     }
