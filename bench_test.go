@@ -119,7 +119,6 @@ func (b *bench) race(rounds int, want string, contenders ...contender) []measure
 			if c.prepare != nil {
 				c.prepare()
 			}
-			time.Sleep(rand.N(time.Second / 60)) // or the order of turns would decide who just misses one of the browser's frames
 			began := time.Now()
 			out := c.run()
 			times[i], results[i].bytes = append(times[i], milliseconds(time.Since(began))), len(out)
@@ -140,6 +139,7 @@ type work struct {
 	rounds     int
 	page       string // loaded before the first round, or with reload before each
 	reload     bool
+	paced      bool // each turn follows a pause of up to a frame, or their order would decide who just misses one
 	peer       func() string
 	script     string
 }
@@ -157,6 +157,11 @@ func (b *bench) compare(w work) {
 		b.ab("snapshot", "--delta")
 		loadOurs()
 		b.js("await OBS()")
+	}
+	for i := range contenders {
+		if w.paced {
+			contenders[i].prepare = func() { time.Sleep(rand.N(time.Second / 60)) }
+		}
 	}
 	m := b.race(w.rounds, w.want, contenders...)
 	fmt.Printf("| %s | %.1f ms, %d B | %.1f ms (%.1f×), %d B | %.1f ms (%.1f×) |\n", w.name,
@@ -206,15 +211,19 @@ func BenchmarkAgainstPeer(tb *testing.B) {
 	click := func(selector string) string {
 		return `await CUATAB.playwright.locator("` + selector + `").click(); await OBS()`
 	}
+	evaluate := func() string { return b.ab("eval", "6 * 7") }
+	const evaluation = "nodeRepl.write(await CUATAB.playwright.evaluate(() => 6 * 7))"
 	snapshot := func() string { return b.ab("snapshot") }
 	b.write("site/counter.html", strings.Replace(readFile(tb, "testdata/pages/signup.html"), "</form>", `</form><button id=count onclick="out.textContent = 'Clicked ' + ++n">Count</button><p id=out></p><script>let n = 0</script>`, 1))
 	for _, w := range []work{
-		{name: "Evaluate in the page", want: "42", rounds: 301, page: "/signup.html",
-			peer: func() string { return b.ab("eval", "6 * 7") }, script: "nodeRepl.write(await CUATAB.playwright.evaluate(() => 6 * 7))"},
-		{name: "Screenshot", want: `shot\.jpg|\[image: `, rounds: 51,
+		{name: "Evaluate in the page", want: "42", rounds: 301, page: "/signup.html", peer: evaluate, script: evaluation},
+		{name: "The same after a pause", want: "42", rounds: 301, paced: true, peer: evaluate, script: evaluation},
+		{name: "Screenshot", want: `shot\.jpg|\[image: `, rounds: 101, paced: true,
 			peer: func() string { return b.ab("screenshot", b.work+"/shot.jpg") }, script: "await CUATAB.getScreenshot()"},
-		{name: "Click and observe, small form", want: `Clicked \d`, rounds: 31, page: "/counter.html", peer: clickAndObserve("#count"), script: click("#count")},
-		{name: "Form of 7 fields and buttons, from navigation to result", want: "Welcome, Ada! Plan: Team. Newsletter: yes", rounds: 31,
+		{name: "Click and observe, small form", want: `Clicked \d`, rounds: 51, paced: true, page: "/counter.html", peer: clickAndObserve("#count"), script: click("#count")},
+		{name: "Navigation to that form", want: "Create an account", rounds: 31, paced: true,
+			peer: func() string { return b.ab("open", form) }, script: `await CUATAB.goto("` + form + `"); nodeRepl.write(await CUATAB.title())`},
+		{name: "Form of 7 fields and buttons, from navigation to result", want: "Welcome, Ada! Plan: Team. Newsletter: yes", rounds: 31, paced: true,
 			peer: func() string {
 				return b.ab("batch", "--bail", "open "+form, "fill #name Ada", "fill #email ada@example.com", "fill #company Engines", "fill #password difference",
 					"select #plan Team", "check #newsletter", "click #submit", "get text #result")
@@ -229,10 +238,10 @@ func BenchmarkAgainstPeer(tb *testing.B) {
 	const whole = `|\[cut \d+` // a host gets the first 40 KB, and the path of the rest
 	for _, w := range []work{
 		{name: "Full tree, 2,000-row table", want: "Edit 1999" + whole, rounds: 9, page: "/table.html", reload: true, peer: snapshot, script: "await OBS()"},
-		{name: "Full tree, `stdtypes.html`", want: "Please donate" + whole, rounds: 9, page: "/python/library/stdtypes.html", reload: true, peer: snapshot, script: "await OBS()"},
+		{name: "Full tree, `stdtypes.html`", want: "Please donate" + whole, rounds: 15, page: "/python/library/stdtypes.html", reload: true, peer: snapshot, script: "await OBS()"},
 		{name: "Full tree, `asyncio-task.html` (not tuned on)", want: "Please donate" + whole, rounds: 9, page: "/python/library/asyncio-task.html", reload: true, peer: snapshot, script: "await OBS()"},
 		{name: "Full tree, `genindex-P.html` (not tuned on)", want: "Please donate" + whole, rounds: 9, page: "/python/genindex-P.html", reload: true, peer: snapshot, script: "await OBS()"},
-		{name: "Click and observe, that table", want: "Edit 5 clicked", rounds: 9, page: "/table.html", peer: clickAndObserve("#b5"), script: click("#b5")},
+		{name: "Click and observe, that table", want: "Edit 5 clicked", rounds: 21, page: "/table.html", peer: clickAndObserve("#b5"), script: click("#b5")},
 		{name: "The same, two changes far apart", want: `(?s)Top \d.*Bottom \d`, rounds: 9, peer: clickAndObserve("#both"), script: click("#both")},
 	} {
 		b.compare(w)

@@ -34,6 +34,30 @@ The focused UI element is 0 AXWebArea Seeds`},
 			await tab.getAXState(); await tab.find("Row 1999")`,
 		want: []string{`no change in the accessibility tree`, `ID range.\nRemoved element IDs: \d+\n~\t1 .*Value: x.*\n\+\t\d+ text New\nThe focused`, `^0 AXWebArea.*\n\t\d+ table.*\n\t\t\d+ row\n\t\t\t\d+ cell Row 1999$`, "!Row 5"},
 	}, {
+		name: "a page that was read before reads like a new copy of it",
+		page: `<style></style><script>
+			let seed = 1, made = 0;
+			const pick = (list) => list[(seed = seed * 48271 % 2147483647) % list.length], any = () => pick([...document.body.querySelectorAll("*")]);
+			const part = () => pick(["<p>Text N</p>", "<button>Go N</button>", "<input value=N>", "<a href=/N>Link</a>", "<section aria-label=N><b>Bold</b> N</section>"]).replaceAll("N", ++made);
+			const steps = [
+				() => pick([document.body, ...document.querySelectorAll("section")]).insertAdjacentHTML(pick(["afterbegin", "beforeend"]), part() + part()),
+				() => pick([...document.querySelectorAll("section")]).append(pick([...document.querySelectorAll("body > :not(section)")]) ?? ""),
+				() => any().toggleAttribute(pick(["hidden", "disabled"])),
+				() => any().setAttribute(pick(["value", "title", "aria-expanded"]), pick(["true", "false"])),
+				() => pick([...document.querySelectorAll("b, p, a")])?.remove(),
+				() => document.querySelector("style").textContent = pick(["b", "p", "button"]) + pick(["{display: none}", "{cursor: pointer}", "{visibility: hidden}"]),
+			];
+			var step = () => (steps[0](), pick(steps)(), pick(steps)(), document.querySelector("style").outerHTML + document.body.innerHTML)</script><body><section aria-label=First></section>`,
+		script: `const copy = await cua.createBrowserTab("1", await tab.url(), {emit: false});
+			const read = async (from) => (await from.getAXState({emit: false, disableDiffing: true})).match(/^\t+\d.*/gm).map((line) => line.replace(/\d+/, "")).join("\n");
+			for (let i = 0; i < 40; i++) {
+				await copy.playwright.evaluate((html) => void (document.body.innerHTML = html), await page.evaluate("step()"));
+				if (i % 7 === 6) await page.domSnapshot();
+				(await import("node:assert")).equal(await read(tab), await read(copy));
+			}
+			say((await read(tab)).split("\n").length > 20)`,
+		want: []string{"^true$"},
+	}, {
 		name: "a part of the tree", page: `<nav aria-label=Top><a href=#>Home</a> words</nav><p>Prose</p><button>Go</button>`,
 		script: `await tab.getAXState({root: await n("Top")})`, then: `await tab.getAXState({interactive: true})`,
 		want: []string{`Top\n.*Home.*\n.*words\n\n`, `then:\n.*\n.*\n.*Home.*\n.*button Go\n`, "!Prose"},
