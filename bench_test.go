@@ -32,7 +32,8 @@ func newBench(b *testing.B) *bench {
 	flags := slices.Concat(automationFlags[2:], headlessFlags) // all but the way of connecting
 	w.write("browser", "#!/bin/sh\nexec "+repo+`/testdata/offline-browser.sh "$@" `+strings.Join(flags, " "))
 	w.env = append(w.env, "CUAD_BROWSER="+w.work+"/browser", "CUAD_SESSION=bench",
-		"AGENT_BROWSER_EXECUTABLE_PATH="+w.work+"/browser", "AGENT_BROWSER_SOCKET_DIR="+w.work, "AGENT_BROWSER_NO_VERSION_CHECK=1")
+		"AGENT_BROWSER_EXECUTABLE_PATH="+w.work+"/browser", "AGENT_BROWSER_SOCKET_DIR="+w.work, "AGENT_BROWSER_NO_VERSION_CHECK=1",
+		"AGENT_BROWSER_SCREENSHOT_FORMAT=jpeg", fmt.Sprint("AGENT_BROWSER_SCREENSHOT_QUALITY=", shotQuality))
 	w.write("site/table.html", tablePage(2000))
 	w.write("site/tenfold.html", tablePage(20_000))
 	must(b, os.Symlink("/usr/share/doc/python3/html", w.work+"/site/python"))
@@ -146,8 +147,8 @@ type work struct {
 
 func (b *bench) compare(w work) {
 	loadPeer := func() { b.ab("open", b.site+w.page) }
-	loadOurs := func() {
-		b.js(`await CUATAB.goto("` + b.site + w.page + `"); await CUATAB.playwright.waitForLoadState()`)
+	loadOurs := func() { // like the peer's open, which prints the title after the load
+		b.js(`await CUATAB.goto("` + b.site + w.page + `"); await CUATAB.playwright.waitForLoadState(); await CUATAB.title()`)
 	}
 	contenders := []contender{{nil, w.peer}, {nil, func() string { return b.js(w.script) }}, {nil, func() string { return b.overMCP(w.script) }}}
 	if w.reload {
@@ -205,6 +206,8 @@ func BenchmarkAgainstPeer(tb *testing.B) {
 		contender{stopBoth, func() string { return b.ab("open", form) }}, contender{stopBoth, func() string { return b.exec(b.cuad, "open", form) }})
 	fmt.Printf("| Cold start to the page's title | %.0f ms | %.0f ms (%.1f×) | |\n", cold[0].median, cold[1].median, cold[0].median/cold[1].median)
 
+	b.ab("set", "viewport", fmt.Sprint(usualViewport.Width), fmt.Sprint(usualViewport.Height))
+	b.exec(b.cuad, "open", form)
 	clickAndObserve := func(selector string) func() string {
 		return func() string { return b.ab("click", selector) + b.ab("snapshot", "--delta") }
 	}
