@@ -11,7 +11,7 @@ HOSTS = testdata/hosts/node_modules/.installed
 
 # Names from the table in scripts/need.sh.
 TEST_NEEDS = chromium fonts-dejavu-core bubblewrap gcc node xvfb xauth zenity xdotool procps python3-doc \
-	git curl systemd dbus at-spi2-core openbox mousepad galculator featherpad setxkbmap xclip xterm
+	git curl systemd dbus at-spi2-core openbox mousepad galculator featherpad gnome-text-editor setxkbmap xclip xterm
 
 .PHONY: bench build dist demo test soak lint clean
 
@@ -44,7 +44,7 @@ bench: build $(PEER)
 SEED ?= 1
 soak:
 	@scripts/need.sh chromium procps
-	go test -count=1 -v -timeout 60m -run 'TestChaos|TestGrowth' . -soak -chaos.seed=$(SEED)
+	go test -count=1 -v -timeout 60m -run 'TestChaos|TestGrowth|TestTabOutlives|TestControlAnswers' . -soak -chaos.seed=$(SEED)
 
 lint: $(GOLANGCI) $(NODE_MODULES)
 	@scripts/need.sh node shellcheck

@@ -20,7 +20,8 @@ func rawRequest() {
 		l := orPanic(newClient(addressee{}).dial(time.Now().Add(controlTimeout)))
 		fmt.Fprintln(l, line)
 		var answer reply
-		for !answer.Final && l.read(&answer) == nil {
+		for l.read(&answer) == nil && answer.Result == nil && answer.Left > 0 {
+			answer = reply{}
 		}
 		fmt.Printf("%s", jsonLine(answer))
 		l.Close()

@@ -62,15 +62,27 @@ func (a *audit) entries() []auditEntry {
 	return append(readLines[auditEntry](a.older()), readLines[auditEntry](a.path)...)
 }
 
+// latest merges the last n entries of two logs. Each keeps its own order, which
+// is the true one also where the clock has jumped.
+func latest(n int, a, b []auditEntry) []auditEntry {
+	merged := []auditEntry{}
+	for len(merged) < n && len(a)+len(b) > 0 {
+		if len(a) == 0 || len(b) > 0 && b[len(b)-1].Time.After(a[len(a)-1].Time) {
+			a, b = b, a
+		}
+		merged, a = append(merged, a[len(a)-1]), a[:len(a)-1]
+	}
+	slices.Reverse(merged)
+	return merged
+}
+
 type logCmd struct {
 	N int `arg:"" optional:"" default:"20" help:"How many entries."`
 	jsonFlag
 }
 
 func (cmd *logCmd) Run(c *client) error {
-	entries := append(newAudit(c.state).entries(), newHostAudit(c.state).entries()...)
-	slices.SortStableFunc(entries, func(a, b auditEntry) int { return a.Time.Compare(b.Time) })
-	entries = append([]auditEntry{}, entries[max(0, len(entries)-max(0, cmd.N)):]...)
+	entries := latest(cmd.N, newAudit(c.state).entries(), newHostAudit(c.state).entries())
 	return cmd.report(entries, func() {
 		var rows [][]string
 		for _, e := range entries {

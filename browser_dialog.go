@@ -62,9 +62,9 @@ func (t *tab) dialogTree() (tree, bool) {
 		t.nextIndex += dialogLines
 		t.spans = append(t.spans, indexSpan{d.first, t.nextIndex, t.top, "a dialog"})
 	}
-	var address string
-	t.locked(func() { address = t.top.url })
-	shown := tree{header: t.header("", address), focus: d.first + dialogOK}
+	var title, address string
+	t.locked(func() { title, address = cmp.Or(t.top.walked, &documentWalk{}).Title, t.top.url })
+	shown := tree{header: t.header(title, address), focus: d.first + dialogOK}
 	for offset, n := range [dialogLines]node{
 		dialogRoot:     {role: "container", title: cmp.Or(shortURL(d.site), "This page") + " says"},
 		dialogMessage:  {role: "text", title: cmp.Or(d.Message, "Leave this page?")},

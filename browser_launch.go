@@ -115,7 +115,8 @@ func browserCommand(cfg browserConfig, p profile, flags ...string) (*exec.Cmd, e
 		args = append(args, "--disable-dev-shm-usage") // a container's 64 MB would crash tabs
 	}
 	cmd := exec.Command(path, joinFeatures(slices.Concat(args, cfg.Args, flags))...)
-	cmd.Env = inherit(accountVars)
+	// A crash dump holds what was on the page, and would go to the user's own browser's folder.
+	cmd.Env = append(inherit(accountVars), "BREAKPAD_DUMP_LOCATION="+filepath.Join(p.dir, "Crashpad"))
 	return cmd, nil
 }
 

@@ -118,6 +118,9 @@ func TestBrowserDeath(t *testing.T) {
 	}
 	w.expect(t, said.String(), "the browser has ended", "tabs are lost; variables survived")
 	w.expect(t, w.say(t, `await refused(tab.title()); await visit("$SITE/live.html"); say(kept, await tab.title())`), "lost with its browser", "^7 Live$")
+	if reports := orPanic(filepath.Glob(w.work + "/home/.config/*/Crash Reports")); len(reports) > 0 {
+		t.Errorf("crash dumps would outlive the profile, in %s", reports)
+	}
 }
 
 func TestBrowserFrozen(t *testing.T) {

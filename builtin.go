@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -26,7 +25,7 @@ type builtin struct {
 	methods  map[string]method
 	web      *web
 	desktop  *desktop
-	rest     *time.Timer // gives memory back between jobs
+	rest     rest
 
 	mu      sync.Mutex
 	vm      *vm // nil until a script needs it
@@ -44,10 +43,7 @@ type builtinSettings struct {
 	Browser browserConfig
 }
 
-const (
-	builtinVar = "CUAD_BUILTIN"
-	restAfter  = time.Second
-)
+const builtinVar = "CUAD_BUILTIN"
 
 func planBuiltin(settings builtinSettings) (launchPlan, error) {
 	self, err := os.Executable()
@@ -60,7 +56,7 @@ func planBuiltin(settings builtinSettings) (launchPlan, error) {
 type builtinCmd struct{}
 
 func (*builtinCmd) Run() error {
-	b := &builtin{gate: newGate(), out: &transcript{}, rest: time.AfterFunc(restAfter, debug.FreeOSMemory)}
+	b := &builtin{gate: newGate(), out: &transcript{}, rest: newRest()}
 	if err := json.Unmarshal([]byte(os.Getenv(builtinVar)), &b.settings); err != nil {
 		return usageErrorf("only the daemon starts the built-in runtime; try: cuad send --runtime builtin")
 	}
@@ -120,7 +116,7 @@ func (b *builtin) js(_ context.Context, req *mcp.CallToolRequest, arguments jsAr
 		}
 	}
 	b.gate.shut(ctx)
-	b.rest.Reset(restAfter)
+	b.rest.worked()
 	b.mu.Lock()
 	b.halt = nil
 	b.mu.Unlock()

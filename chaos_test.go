@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -23,7 +22,7 @@ import (
 )
 
 var (
-	soak      = flag.Bool("soak", false, "run the chaos and growth tests at full length, and hold them to their times")
+	soak      = flag.Bool("soak", false, "run the long tests at full length, and hold them to their times")
 	chaosSeed = flag.Uint64("chaos.seed", 1, "the seed of the chaos test's faults and deadlines")
 )
 
@@ -246,75 +245,4 @@ func (w *testWorld) leftovers() []string {
 		}
 	}
 	return left
-}
-
-// A footprint is what the daemon and its runtime hold.
-type footprint struct{ DaemonKiB, RuntimeKiB, Descriptors, StateBytes int }
-
-func TestGrowth(t *testing.T) {
-	w := newWorld(t, t.TempDir())
-	w.send("1")
-	// Both counts find res.jsonl at the same point between two rewrites.
-	early, late := keptOutcomes, 2*keptOutcomes
-	if *soak {
-		early, late = 5000, 50_000
-	}
-	var before footprint
-	for n := 1; n <= late; n++ {
-		code := fmt.Sprintf("const list = [%d]; function first() { return list[0] } console.log(await first())", n)
-		if r := w.submit(script{Code: code}); r.Out != strconv.Itoa(n) {
-			t.Fatalf("call %d: %+v", n, r)
-		}
-		if n == early {
-			before = w.footprint()
-		}
-	}
-	after := w.footprint()
-	t.Logf("after %d calls %+v, after %d %+v", early, before, late, after)
-	// Resident memory moves with the garbage collector, and a line's length with its timings.
-	grew := func(before, after, percent int) bool { return after > before+before*percent/100 }
-	if after.Descriptors > before.Descriptors || grew(before.StateBytes, after.StateBytes, 5) ||
-		*soak && (grew(before.DaemonKiB, after.DaemonKiB, 15) || grew(before.RuntimeKiB, after.RuntimeKiB, 15)) {
-		t.Error("that is growth")
-	}
-}
-
-// submit sends a script to the default session of a daemon that is running.
-func (w *testWorld) submit(s script) *result {
-	w.t.Helper()
-	s.ID, s.MS = newID(), defaultRunMS
-	r, err := w.client().submit(w.t.Context(), request{Op: opSend, Script: &s}, func(reply, *link) {})
-	must(w.t, err)
-	return r
-}
-
-func (w *testWorld) footprint() footprint {
-	s, err := w.client().status()
-	must(w.t, err)
-	resident := func(pid int) int {
-		return orPanic(strconv.Atoi(strings.Fields(string(orPanic(os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid)))))[1])) * os.Getpagesize() / 1024
-	}
-	f := footprint{DaemonKiB: resident(s.PID), RuntimeKiB: resident(s.Sessions[0].PID)}
-	descriptors := func(pid int) []string { return orPanic(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))) }
-	waitUntil(func() bool { // for the last clients' connections to close, which leaves the listener
-		sockets := 0
-		f.Descriptors = 0
-		for _, path := range append(descriptors(s.PID), descriptors(s.Sessions[0].PID)...) {
-			target, _ := os.Readlink(path)
-			if strings.HasPrefix(target, "socket:") {
-				sockets++
-			}
-			if target != "" && !strings.HasPrefix(target, "/proc") { // the guard looks at callers in its own time
-				f.Descriptors++
-			}
-		}
-		return sockets == 1
-	})
-	must(w.t, filepath.Walk(w.work+"/state", func(_ string, info fs.FileInfo, err error) error {
-		if err == nil {
-			f.StateBytes += int(info.Size())
-		}
-		return err
-	}))
-	return f
 }

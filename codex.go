@@ -73,7 +73,7 @@ func (m machine) findCodex() (codexApp, error) {
 	if m.runtime != "" {
 		dir := absolute(m.runtime)
 		if found := firstExisting(dir+"/Contents/Resources/cua_node", dir+"/cua_node", dir); found != "" {
-			return codexApp(found), nil
+			return codexApp(realPath(found)), nil // the rest of the app lies above it
 		}
 		return "", fmt.Errorf("CUA_RUNTIME_DIR names %s, which does not exist; point it at the app's cua_node folder, or unset it", dir)
 	}
@@ -186,7 +186,7 @@ func (m machine) planCodex(cfg codexConfig) (launchPlan, error) {
 	} else if cfg.Chrome {
 		surfaces = "browser,computer"
 	}
-	trusted := []string{m.codexHome, app.modules(), filepath.Join(app.resources(), "plugins")}
+	trusted := []string{realPath(m.codexHome), realPath(app.modules()), realPath(filepath.Join(app.resources(), "plugins"))} // as the runtime compares them
 	plan.env = inherit(accountVars)
 	set := func(name, value string) {
 		if value != "" {

@@ -138,13 +138,6 @@ type endTurnCmd struct{ jsonFlag }
 
 func (cmd *endTurnCmd) Run(c *client) error { return cmd.steer(c, opEndTurn, turnStop) }
 
-type cleanCmd struct{ jsonFlag }
-
-func (cmd *cleanCmd) Run(c *client) error {
-	answer, err := c.demand(opClean, "")
-	return cmd.conclude(c, answer, err)
-}
-
 type appsCmd struct{ jsonFlag }
 
 func (cmd *appsCmd) Run(c *client) error {

@@ -29,6 +29,7 @@ type daemon struct {
 	files     *attachments
 	left      chan struct{} // closed when it is time to go
 	serving   sync.WaitGroup
+	rest      rest
 
 	mu       sync.Mutex // guards the rest, and the state of every session, job and approval
 	queue    *queue
@@ -128,7 +129,7 @@ func newDaemon(state stateDir, stay bool) (*daemon, error) {
 	d := &daemon{
 		state: state, since: time.Now(), stay: stay, queue: q, files: files,
 		guard: newGuard(), audit: newAudit(state), hostAudit: newHostAudit(state),
-		jobs: map[string]*job{}, left: make(chan struct{}),
+		jobs: map[string]*job{}, left: make(chan struct{}), rest: newRest(),
 	}
 	d.startedBy = d.guard.meet(os.Getppid()).host()
 	state.sweep()
@@ -207,6 +208,7 @@ func (d *daemon) accept(listener *net.UnixListener) {
 			hello := greeting{Build: thisBuild(), Stay: d.stay, Settings: launchSettings()}
 			d.serving.Go(func() {
 				d.serve(newWire(conn, maxRequestLine), hello)
+				d.rest.worked()
 				d.locked(func() { d.clients--; d.leaveIfUnused() })
 			})
 		})
@@ -251,12 +253,11 @@ func (d *daemon) serve(w *wire, hello greeting) {
 		d.hold(p, req.Session)
 	default:
 		if answer, err = d.control(req); err == nil {
-			answer.Final = true
 			_ = p.send(answer) // a client that has left wants no answer
 		}
 	}
 	if err != nil {
-		_ = p.send(reply{Final: true, Error: err.Error()})
+		_ = p.send(reply{Error: err.Error()})
 	}
 }
 
@@ -349,13 +350,4 @@ func (d *daemon) status() *status {
 		s.Pending = append(s.Pending, open.approval)
 	}
 	return s
-}
-
-func (d *daemon) clean() ([]string, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	jobs := len(readLines[outcome](d.state.outcomes()))
-	files := d.files.clear()
-	d.unsaved = nil
-	return []string{fmt.Sprintf("removed %s and %s", plural(files, "saved file"), plural(jobs, "finished job"))}, d.queue.rewriteOutcomes(nil)
 }

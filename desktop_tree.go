@@ -83,6 +83,7 @@ type appWalk struct {
 	fail    context.CancelCauseFunc
 	count   atomic.Int32
 	showing stateSet
+	sized   bool // only its size tells whether a widget is folded away
 }
 
 // heard ends the walk if the app has stopped answering. Any other error is a
@@ -142,12 +143,23 @@ func (walk *appWalk) descend(w *widget, depth int) {
 		if child := (&widget{accessible: w.at(r), states: heard(walk, states[i]), parent: w}); child.states.has(walk.showing) && r.Owner == w.Owner {
 			w.children = append(w.children, child)
 			reading.Go(func() {
-				walk.read(child)
-				walk.descend(child, depth+1)
+				if !walk.isFoldedAway(child) {
+					walk.read(child)
+					walk.descend(child, depth+1)
+				}
 			})
 		}
 	}
 	reading.Wait()
+	w.children = slices.DeleteFunc(w.children, func(child *widget) bool { return child.role == "" })
+}
+
+func (walk *appWalk) isFoldedAway(w *widget) bool {
+	if !walk.sized {
+		return false
+	}
+	box, err := invoke[extents](walk, w.accessible, "Component.GetExtents", inWindow)()
+	return err == nil && min(box.Width, box.Height) <= 0
 }
 
 // childrenOf takes only the part of a long list that is on the screen.
@@ -206,7 +218,7 @@ func (a *app) walk(c *call) (*widget, error) {
 		}
 		a.root, a.toolkit = &root, strings.ToLower(name+" "+release)
 	}
-	walk := &appWalk{showing: a.showing()}
+	walk := &appWalk{showing: a.showing(), sized: a.isGTK4()}
 	walk.Context, walk.fail = context.WithCancelCause(c)
 	defer walk.fail(nil)
 	root := &widget{accessible: *a.root, role: "application", name: a.name}
@@ -294,7 +306,7 @@ func (w *widget) saysTheSame(role, name string) bool {
 
 func (w *widget) speaks() bool {
 	switch {
-	case w.cut != "" || w.parent == nil:
+	case w.cut != "" || w.toplevel() == w:
 		return true
 	case w.role == "separator" || w.role == "scroll bar":
 		return false

@@ -43,7 +43,7 @@ func (d *daemon) wait(p peer, req request) error {
 	if r = cmp.Or(r, d.state.storedResult(req.Subject)); r == nil {
 		return errNoJob(req.Subject)
 	}
-	if p.send(reply{Final: true, Result: r}) == nil {
+	if p.send(reply{Result: r}) == nil {
 		d.state.forgetResult(r.ID)
 		d.locked(func() { d.unsaved = slices.DeleteFunc(d.unsaved, asked) })
 	}
@@ -64,7 +64,7 @@ func (d *daemon) keep(r *result) {
 // follow keeps a client informed until it has a result, which may be `waiting`.
 func (d *daemon) follow(p peer, j *job, f *follower) {
 	r, ended := d.await(p, j, f)
-	delivered := r != nil && p.send(reply{Final: true, Result: r}) == nil
+	delivered := r != nil && p.send(reply{Result: r}) == nil
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	j.followers = slices.DeleteFunc(j.followers, func(other *follower) bool { return other == f })

@@ -80,10 +80,10 @@ func (d *daemon) send(p peer, req request) error {
 	case err != nil:
 		return err
 	case r != nil:
-		return p.send(reply{Final: true, Result: r})
+		return p.send(reply{Result: r})
 	case j.Background:
 		j.caller() // before the caller is gone
-		return p.send(reply{Final: true, Result: j.blank().conclude(stateWaiting, "runs in the background")})
+		return p.send(reply{Result: j.blank().conclude(stateWaiting, "runs in the background")})
 	}
 	d.follow(p, j, f)
 	return nil

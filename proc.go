@@ -2,7 +2,6 @@ package main
 
 import (
 	"net"
-	"runtime"
 	"syscall"
 	"time"
 )
@@ -15,10 +14,6 @@ type process struct {
 	path        string   // of the executable; empty if it is another user's
 	args        []string // likewise
 }
-
-// useOneThread is for cuad's resident processes. A call passes through their
-// goroutines in turn, and waking another thread for each costs more than the work.
-func useOneThread() { runtime.GOMAXPROCS(1) }
 
 func signalGroup(leader int, signal syscall.Signal) {
 	_ = syscall.Kill(-leader, signal) // an empty group is what is wanted

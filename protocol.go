@@ -18,7 +18,7 @@ import (
 
 // The socket carries JSON lines. The daemon opens with a greeting, so a client
 // that saw none has sent nothing. The client then writes one request, and reads
-// replies until one is final.
+// the reply. For a job, news may come before that.
 //
 // A request is never an authority: it names no program, no environment, no file
 // to write and no grant.
@@ -120,7 +120,7 @@ type reply struct {
 	Ask      *approval `json:"ask,omitempty"`
 	Left     int64     `json:"left,omitempty"` // milliseconds within which the next reply comes
 
-	Final   bool      `json:"final,omitempty"`
+	// In the last reply.
 	Error   string    `json:"error,omitempty"`
 	Result  *result   `json:"result,omitempty"`
 	Status  *status   `json:"status,omitempty"`

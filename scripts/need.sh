@@ -18,6 +18,7 @@ fonts-dejavu-core fonts-dejavu-core  -              /usr/share/fonts/truetype/de
 galculator        galculator         -              galculator
 gcc               gcc,libc6-dev      -              gcc
 git               git                git            git
+gnome-text-editor gnome-text-editor  -              gnome-text-editor
 mousepad          mousepad           -              mousepad
 node              nodejs             node           node
 npm               npm                node           npm

@@ -2,7 +2,7 @@
 // Scripts run in kernel.mjs; the apps and the browser that they drive are in world.mjs.
 //
 // Events are appended to $CODEX_HOME/standin.log, one a line.
-// $CODEX_HOME/standin.json may set startDelayMs, neverAnswer and signedOut.
+// $CODEX_HOME/standin.json may set startDelayMs, neverAnswer, signedOut and slowCleanups.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -61,7 +61,7 @@ function checkLaunch() {
   return surfaces;
 }
 
-/** @returns {{startDelayMs?: number, neverAnswer?: boolean, signedOut?: boolean}} */
+/** @returns {{startDelayMs?: number, neverAnswer?: boolean, signedOut?: boolean, slowCleanups?: number}} */
 function readSettings() {
   const file = home && path.join(home, "standin.json");
   return file && fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : {};
@@ -224,6 +224,7 @@ const tools = [
     ["hook_event_name", "session_id", "turn_id"],
     ({ hook_event_name: event, session_id: session, turn_id: turn }) => {
       log(`turn_ended ${event} session=${session} turn=${turn}`);
+      if (settings.slowCleanups && settings.slowCleanups--) return textResult("turn-ended handlers timed out", true);
       if (!endedTurns.has(`${session} ${turn}`)) world.endTurn(session);
       endedTurns.add(`${session} ${turn}`);
       return textResult("{}");

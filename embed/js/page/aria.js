@@ -49,7 +49,7 @@ function givenRole(el, attribute) {
 }
 
 /** @param {Element} el @returns {string} empty for an element that is only layout */
-function roleOf(el, tag = el.localName) {
+function roleOf(el, tag = localNameOf(el)) {
   if ((tag === "object" || tag === "embed" || tag === "frame") && adopted.frames.has(el)) return "iframe";
   if (el.hasAttributes()) {
     const given = el.getAttribute("role");
@@ -90,7 +90,7 @@ const LABELABLE = setOf("button input meter output progress select textarea");
 const NO_LABELS = [];
 
 /** @param {Element} el */
-function labelsOf(el, tag = el.localName) {
+function labelsOf(el, tag = localNameOf(el)) {
   if (!LABELABLE.has(tag) && !tag.includes("-")) return NO_LABELS;
   const root = rootOf(el);
   let index = labelIndex.get(root);
@@ -119,7 +119,7 @@ const attributeOf = (el, name) => squeeze(el.getAttribute(name) ?? "");
 
 /** @param {Element} el @param {string} role @returns {string} */
 function nameOf(el, role, byContent = NAMED_BY_CONTENT.has(role)) {
-  const tag = el.localName;
+  const tag = localNameOf(el);
   const attributed = el.hasAttributes();
   const referred = attributed ? referredText(el, "aria-labelledby") : "";
   const given = referred || !attributed ? "" : attributeOf(el, "aria-label") || (role === "img" || role === "link" || role === "button" ? attributeOf(el, "alt") : "");
@@ -185,7 +185,7 @@ function contentOf(el, named, hiddenToo) {
   let text = generates ? generatedText(el, "::before") : "";
   eachChild(el, (child) => {
     if (isText(child)) return void (text += child.data);
-    if (!isElement(child) || child === named || NEVER_DRAWN.has(child.localName)) return;
+    if (!isElement(child) || child === named || NEVER_DRAWN.has(localNameOf(child))) return;
     const { display, visibility } = styleOf(child);
     if (!hiddenToo && (display === "none" || visibility !== "visible" || child.getAttribute("aria-hidden") === "true")) return;
     const role = roleOf(child);
@@ -193,7 +193,7 @@ function contentOf(el, named, hiddenToo) {
     const isField = /^(textbox|searchbox|combobox|spinbutton|slider)$/.test(role);
     const own = isField ? valueOf(child, role) : child.getAttribute("aria-label") || (role === "img" || role === "button" ? nameOf(child, role) : "");
     const part = own || (isField ? "" : contentOf(child, named, hiddenToo) || child.getAttribute("title") || "");
-    text += own || child.localName === "br" || (display !== "inline" && display !== "contents") ? ` ${part} ` : part;
+    text += own || localNameOf(child) === "br" || (display !== "inline" && display !== "contents") ? ` ${part} ` : part;
   });
   return generates ? text + generatedText(el, "::after") : text;
 }
@@ -241,11 +241,11 @@ const isPicked = (el) => el instanceof HTMLInputElement && PICKED_INPUTS.has(el.
 /** @param {Element} el */
 const isSelected = (el) => (el instanceof HTMLOptionElement ? el.selected : el.getAttribute("aria-selected") === "true");
 /** @param {Element} el */
-const levelOf = (el) => Number(el.getAttribute("aria-level") ?? /^h(\d)$/.exec(el.localName)?.[1] ?? 2);
+const levelOf = (el) => Number(el.getAttribute("aria-level") ?? /^h(\d)$/.exec(localNameOf(el))?.[1] ?? 2);
 
 /** @param {Element} el @returns {boolean | undefined} */
 function isExpanded(el) {
-  if (el.localName === "summary" && el.parentElement instanceof HTMLDetailsElement) return el.parentElement.open;
+  if (localNameOf(el) === "summary" && el.parentElement instanceof HTMLDetailsElement) return el.parentElement.open;
   if (el instanceof HTMLSelectElement && !el.multiple && el.size <= 1) return false;
   return el.hasAttribute("aria-expanded") ? el.getAttribute("aria-expanded") === "true" : undefined;
 }

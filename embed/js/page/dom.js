@@ -39,10 +39,22 @@ const NEVER_DRAWN = new Set(["script", "style", "noscript", "template", "head", 
 
 /** @param {string} text */
 const squeeze = (text) => text && text.trim().replace(/\s{2,}|[^\S ]/g, " ");
+
+/**
+ * A form's fields hide its own properties, so <input name=nodeType> would make it no element.
+ * @template {Node} T @template {keyof T & string} K @param {{prototype: T}} type @param {K} name @returns {(node: T) => T[K]}
+ */
+const getter = (type, name) => Function.prototype.call.bind(/** @type {Function} */ (Object.getOwnPropertyDescriptor(type.prototype, name)?.get));
+const nodeTypeOf = getter(Node, "nodeType");
+const parentNodeOf = getter(Node, "parentNode");
+const firstChildOf = getter(Node, "firstChild");
+const nextSiblingOf = getter(Node, "nextSibling");
+const localNameOf = getter(Element, "localName");
+
 /** @param {Node} node @returns {node is Element} */
-const isElement = (node) => node.nodeType === 1;
+const isElement = (node) => nodeTypeOf(node) === 1;
 /** @param {Node} node @returns {node is Text} */
-const isText = (node) => node.nodeType === 3;
+const isText = (node) => nodeTypeOf(node) === 3;
 /** @param {Element} el */
 const shadowOf = (el) => el.shadowRoot ?? adopted.roots.get(el);
 /** @param {Node} node */
@@ -53,19 +65,19 @@ const STYLE = Symbol();
 const styleOf = (el) => (el[STYLE] ??= getComputedStyle(el));
 
 /** @param {Element} el @param {(child: Node) => void} visit */
-function eachChild(el, visit, tag = el.localName) {
+function eachChild(el, visit, tag = localNameOf(el)) {
   const assigned = tag === "slot" && el instanceof HTMLSlotElement ? el.assignedNodes() : undefined;
   if (assigned?.length) assigned.forEach((node) => visit(node));
-  else for (let node = (shadowOf(el) ?? el).firstChild; node; node = node.nextSibling) visit(node);
+  else for (let node = firstChildOf(shadowOf(el) ?? el); node; node = nextSiblingOf(node)) visit(node);
 }
 
 /** @param {Node} node @returns {Element | null} */
 function parentOf(node) {
-  const parent = node.parentNode;
+  const parent = parentNodeOf(node);
   if (parent instanceof ShadowRoot) return parent.host;
   const slots = parent && isElement(parent) ? shadowOf(parent)?.querySelectorAll("slot") : undefined;
   for (const slot of slots ?? []) if (slot.assignedNodes().includes(node)) return slot;
-  return node.parentElement;
+  return parent && isElement(parent) ? parent : null;
 }
 
 /** @param {Node | null} node @param {(el: Element) => unknown} test @returns {Element | undefined} */
@@ -124,5 +136,5 @@ function tagOf(el) {
   const text = squeeze(nameOf(el, roleOf(el)) || (el instanceof HTMLTextAreaElement || el instanceof HTMLSelectElement ? "" : fullText(el)));
   const id = el.getAttribute("id");
   const mark = id ? `#${id}` : el.classList.length ? `.${el.classList[0]}` : "";
-  return `<${el.localName}${mark}>${text ? ` ${JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text)}` : ""}`;
+  return `<${localNameOf(el)}${mark}>${text ? ` ${JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text)}` : ""}`;
 }

@@ -64,7 +64,7 @@ function fullText(el) {
   let text = textCache.get(el);
   if (text !== undefined) return text;
   text = el instanceof HTMLInputElement && /^(submit|button|reset)$/.test(el.type) ? el.value : "";
-  if (!NEVER_DRAWN.has(el.localName)) eachChild(el, (child) => (text += child instanceof Text ? child.data : isElement(child) ? fullText(child) : ""));
+  if (!NEVER_DRAWN.has(localNameOf(el))) eachChild(el, (child) => (text += child instanceof Text ? child.data : isElement(child) ? fullText(child) : ""));
   textCache.set(el, text);
   return text;
 }

@@ -76,7 +76,7 @@ class Walk {
     const folded = tag === "details" && !el.hasAttribute("open");
     /** @param {Node} child */
     const visit = (child) => {
-      if (isElement(child)) return void ((!folded || child.localName === "summary") && this.element(child, into, pointer, mute));
+      if (isElement(child)) return void ((!folded || localNameOf(child) === "summary") && this.element(child, into, pointer, mute));
       const text = shown && !mute && !folded && isText(child) ? child.data : "";
       if (text && (this.#texts.length || /\S/.test(text))) {
         this.#texts.push(/** @type {Text} */ (child));
@@ -88,7 +88,7 @@ class Walk {
 
   /** @param {Element} el @param {Item[]} into @param {boolean} parentPointer @param {boolean} mute its text is a control's name */
   element(el, into, parentPointer, mute) {
-    const tag = el.localName;
+    const tag = localNameOf(el);
     if (NEVER_DRAWN.has(tag)) return;
     if (tag === "br") return void (this.#text += this.#keepsLines ? "\n" : "\u2028");
     if (tag === "area") return void (roleOf(el) && isVisible(el) && (this.#flush(into), into.push(describe(new Item(el, roleOf(el))))));
@@ -188,8 +188,8 @@ const NO_RECORD = setOf("button select textarea style script");
 /** @param {Node} parent @param {Element} except @returns {string} */
 function firstWords(parent, except) {
   let words = "";
-  for (let node = parent.firstChild; node && !words; node = node.nextSibling) {
-    words = isText(node) ? squeeze(node.data) : isElement(node) && node !== except && !NO_RECORD.has(node.localName) ? firstWords(node, except) : "";
+  for (let node = firstChildOf(parent); node && !words; node = nextSiblingOf(node)) {
+    words = isText(node) ? squeeze(node.data) : isElement(node) && node !== except && !NO_RECORD.has(localNameOf(node)) ? firstWords(node, except) : "";
   }
   return words;
 }

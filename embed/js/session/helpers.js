@@ -31,11 +31,13 @@ function __cuadHelpers() {
     return found;
   }
 
-  /** @param {any} on @param {string | RegExp} pattern @param {number} nth */
+  /** Says so when it had to choose. @param {any} on @param {string | RegExp} pattern @param {number} [nth] */
   async function pick(on, pattern, nth) {
-    const found = await find(on, pattern, nth + 1);
-    if (!found[nth]) throw new Error(`${found.length ? `only ${found.length} lines match` : "no line matches"} ${pattern}; look with OBS() or TREE()`);
-    return found[nth];
+    const found = await find(on, pattern, Infinity);
+    const hit = found[nth ?? 0];
+    if (!hit) throw new Error(`${found.length ? `only ${found.length} lines match` : "no line matches"} ${pattern}; look with OBS() or TREE()`);
+    if (nth === undefined && found.length > 1) session.nodeRepl.write(`${found.length} lines match ${pattern}; the first is taken: ${hit.line.slice(0, 200)}\n`);
+    return hit;
   }
 
   /** The helper's own first call to the runtime comes at once if it can, so that errors name the script's line. @template T @param {(on: any) => T} use */
@@ -49,13 +51,13 @@ function __cuadHelpers() {
     TREE: () => onTarget(linesOf),
     OBS: () => onTarget((on) => on.getAXState()),
     Q: (/** @type {string | RegExp} */ pattern, limit = 40) => onTarget((on) => find(on, pattern, limit)),
-    QC: (/** @type {string | RegExp} */ pattern, nth = 0) =>
+    QC: (/** @type {string | RegExp} */ pattern, /** @type {number=} */ nth) =>
       onTarget(async (on) => {
         const hit = await pick(on, pattern, nth);
         await on.click(hit.n);
         return hit;
       }),
-    QT: (/** @type {string | RegExp} */ pattern, nth = 0, /** @type {{text?: string}} */ { text, ...options } = {}) =>
+    QT: (/** @type {string | RegExp} */ pattern, /** @type {number=} */ nth, /** @type {{text?: string}} */ { text, ...options } = {}) =>
       onTarget(async (on) => {
         const hit = await pick(on, pattern, nth);
         const at = hit.line.toLowerCase().lastIndexOf(String(pattern).toLowerCase());
