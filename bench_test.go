@@ -169,8 +169,8 @@ func (b *bench) compare(w work) {
 		m[0].median, m[0].bytes, m[1].median, m[0].median/m[1].median, m[1].bytes, m[2].median, m[0].median/m[2].median)
 }
 
-func procField(pid int, file, name string) float64 {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
+func statusField(pid int, name string) float64 {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, rest, _ := strings.Cut(string(text), name+":")
 	value, _ := strconv.ParseFloat(strings.Fields(rest + " 0")[0], 64)
 	return value
@@ -187,10 +187,10 @@ func (b *bench) memory(when string) {
 	time.Sleep(2 * restAfter)
 	var ours float64
 	for _, pid := range b.pids() {
-		ours += procField(pid, "status", "VmRSS") / 1024
+		ours += statusField(pid, "VmRSS") / 1024
 	}
 	pid, _ := strconv.Atoi(strings.TrimSpace(b.read("default.pid")))
-	fmt.Printf("| Memory at rest without the browser, %s | %.0f MB | %.0f MB | |\n", when, procField(pid, "status", "VmRSS")/1024, ours)
+	fmt.Printf("| Memory at rest without the browser, %s | %.0f MB | %.0f MB | |\n", when, statusField(pid, "VmRSS")/1024, ours)
 }
 
 func BenchmarkAgainstPeer(tb *testing.B) {
@@ -280,7 +280,7 @@ func BenchmarkAlone(tb *testing.B) {
 			b.js(`await CUATAB.goto("` + b.site + page + `"); await CUATAB.playwright.waitForLoadState({timeoutMs: 60000})`)
 		}
 		took[i] = b.race(3, "Bottom 0", contender{load, func() string { return b.js("await OBS()") }})[0].median
-		peak[i] = procField(b.pids()[1], "status", "VmHWM") / 1024
+		peak[i] = statusField(b.pids()[1], "VmHWM") / 1024
 	}
 	fmt.Printf("| Full tree of 2,000 and of 20,000 rows | %.0f ms and %.0f ms (%.1f×); the runtime's peak memory %.0f MB and %.0f MB |\n", took[0], took[1], took[1]/took[0], peak[0], peak[1])
 

@@ -78,11 +78,14 @@ func (e evaluation) declaration() string {
 	} else if e.Steps != nil {
 		arguments = "elements[0], arg"
 	}
-	// An expression may itself be a function, and may await.
+	value := "source"
+	if !e.IsFunction { // an expression may await, and may itself be a function
+		value, source = "await source()", "async () => ("+source+"\n)"
+	}
 	return `((source) => ({arg}, ...elements) => window[Symbol.for("cuad")].evaluate(async () => {
-		const value = ` + map[bool]string{true: "source", false: "await source()"}[e.IsFunction] + `;
+		const value = ` + value + `;
 		return typeof value === "function" ? value(` + arguments + `) : value;
-	}))(` + map[bool]string{true: "", false: "async () => "}[e.IsFunction] + "(" + source + "\n))"
+	}))((` + source + "\n))"
 }
 
 // subjects returns the frame in which to evaluate, and the elements to pass.
@@ -155,5 +158,8 @@ func objectText(o *runtime.RemoteObject) string {
 			parts = append(parts, p.Name+": "+p.Value)
 		}
 	}
-	return fmt.Sprintf(map[bool]string{true: "[%s]", false: "{%s}"}[o.Subtype == "array"], strings.Join(parts, ", "))
+	if o.Subtype == "array" {
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
 }

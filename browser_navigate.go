@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
-	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
 // A navPhase is how far the top frame's navigation has come.
@@ -112,42 +109,6 @@ func (t *tab) leaveDocument(e page.EventFrameNavigated) {
 	if t.top.site != "" {
 		t.visits = appendBounded(t.visits, visit{t.top.url, time.Now()})
 	}
-}
-
-// siteOf says whose approval a document needs. One with no address of its own
-// counts as its maker's; the empty site needs none.
-func siteOf(address, inherited string) string {
-	path, isFile := filePath(address)
-	switch scheme, rest, _ := strings.Cut(address, ":"); {
-	case isFile:
-		return fileURL(path)
-	case scheme == "chrome-error":
-		return ""
-	case scheme == "blob":
-		return cmp.Or(originOf(rest), inherited)
-	case scheme == "about", scheme == "data", scheme == "":
-		return inherited
-	}
-	return cmp.Or(originOf(address), address)
-}
-
-// pageAddress completes and checks an address as a person would type it.
-func pageAddress(typed string) (string, error) {
-	typed = strings.TrimSpace(typed)
-	_, afterColon, hasColon := strings.Cut(typed, ":")
-	if u, err := whatwg.Parse(typed); err != nil || hasColon && u.OpaquePath() && u.Scheme() != "data" && afterColon != "" && afterColon[0] >= '0' && afterColon[0] <= '9' {
-		if scheme, _, _ := strings.Cut(respell(typed), "://"); scheme != "" && !strings.Contains(typed, "://") {
-			typed = scheme + "://" + typed
-		}
-	}
-	u, err := whatwg.Parse(typed)
-	if err != nil {
-		return "", fmt.Errorf("%q is not a URL; write it like https://example.com/ or file:///path/page.html", brief(typed, 200))
-	}
-	if address := u.Href(false); isSite(address) || u.Scheme() == "data" || u.Href(true) == "about:blank" {
-		return address, nil
-	}
-	return "", fmt.Errorf("%s is refused: cuad opens only http, https, file, data and blank pages", brief(typed, 100))
 }
 
 // permit returns the full address, once its site is approved.
@@ -344,86 +305,4 @@ func (t *tab) address(c *call, _ aim) (address string, err error) {
 func (t *tab) readTitle(c *call, _ aim) (string, error) {
 	title, _, err := askAt[string](c, t, aim{}, "title", func(aim) any { return nil })
 	return title, err
-}
-
-func (t *tab) countNavigations(*call, aim) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.navigations, nil
-}
-
-type loadWait struct {
-	aim
-	State     string   `json:"state"`
-	WaitUntil string   `json:"waitUntil"`
-	URL       *pattern `json:"url"`
-	After     *int     `json:"after"` // a count of navigations
-}
-
-const (
-	waitLimit   = 10 * time.Second
-	networkIdle = 500 * time.Millisecond // Playwright's meaning of the word
-)
-
-func (t *tab) waitForURL(c *call, w loadWait) error {
-	matches := func(string) bool { return true }
-	if w.URL != nil {
-		pattern, err := w.URL.forURL()
-		if err != nil {
-			return err
-		}
-		matches = pattern.MatchString
-	}
-	var now string
-	err := t.until(c, w.timeout(waitLimit), func() bool {
-		now = t.top.url
-		return matches(now) && (w.After == nil || t.navigations > *w.After)
-	})
-	if errors.Is(err, errWaitOver) {
-		return fmt.Errorf("Timed out waiting for tab %s to navigate; it is at %s", t.id, t.redact(now)) //nolint:staticcheck // the vendor's wording
-	} else if err != nil {
-		return err
-	}
-	return t.waitForLoadState(c, w)
-}
-
-// forURL reads text as a glob, in which ** crosses slashes and * does not.
-func (p pattern) forURL() (*regexp.Regexp, error) {
-	if p.Regexp != nil && strings.Contains(p.Flags, "i") {
-		return regexp.Compile("(?i)" + *p.Regexp)
-	} else if p.Regexp != nil {
-		return regexp.Compile(*p.Regexp)
-	}
-	glob := p.Text
-	if originOf(glob) == glob {
-		glob += "/"
-	}
-	glob = regexp.MustCompile(`\\\{.*?\\\}`).ReplaceAllStringFunc(regexp.QuoteMeta(glob), strings.NewReplacer(`\{`, "(", ",", "|", `\}`, ")").Replace)
-	return regexp.Compile("^" + strings.NewReplacer(`\*\*`, ".*", `\*`, "[^/]*").Replace(glob) + "$")
-}
-
-func (t *tab) waitForLoadState(c *call, w loadWait) error {
-	state := cmp.Or(w.State, w.WaitUntil, "load")
-	if !slices.Contains([]string{"commit", "domcontentloaded", "load", "networkidle"}, state) {
-		return fmt.Errorf("unknown load state %q: use domcontentloaded, load or networkidle", state)
-	}
-	left := t.gate.limit(w.timeout(waitLimit))
-	err := t.arrive(c, left())
-	if err == nil && (state == "load" || state == "networkidle") {
-		err = t.until(c, left(), func() bool { return t.phase == navIdle })
-	}
-	for err == nil && state == "networkidle" {
-		var traffic int
-		if err = t.until(c, left(), func() bool { traffic = t.traffic; return len(t.inFlight) == 0 }); err != nil {
-			break
-		}
-		enough := left() >= networkIdle
-		if err = t.until(c, min(left(), networkIdle), func() bool { return t.traffic != traffic }); errors.Is(err, errWaitOver) && enough {
-			return nil
-		}
-	}
-	if errors.Is(err, errWaitOver) {
-		return fmt.Errorf("Timed out waiting for tab %s to reach the state %q", t.id, state) //nolint:staticcheck // the vendor's wording
-	}
-	return err
 }

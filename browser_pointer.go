@@ -255,10 +255,13 @@ func (t *tab) setChecked(c *call, a checkAction) error {
 	}
 	for settled := false; ; settled = true { // a page may ask its server first
 		now, _, err := check[*bool](c, t, f, "stillChecked", nil)
-		if err != nil || now == nil || *now == a.Checked {
+		switch {
+		case err != nil || now == nil || *now == a.Checked:
 			return err
-		} else if settled {
-			return fmt.Errorf("it was clicked, but is still %s", map[bool]string{true: "checked", false: "unchecked"}[*now])
+		case settled && *now:
+			return errors.New("it was clicked, but is still checked")
+		case settled:
+			return errors.New("it was clicked, but is still unchecked")
 		}
 		if err := t.settle(c); err != nil && !tookEffect(err) {
 			return err
@@ -271,7 +274,11 @@ func (t *tab) secondaryAction(c *call, a textAction) error {
 	if err != nil {
 		return err
 	}
-	if expanded == nil || !strings.EqualFold(a.Text, map[bool]string{true: "Collapse", false: "Expand"}[*expanded]) {
+	offered := "Expand"
+	if expanded != nil && *expanded {
+		offered = "Collapse"
+	}
+	if expanded == nil || !strings.EqualFold(a.Text, offered) {
 		return fmt.Errorf("that element does not support secondary action %q", a.Text)
 	}
 	return t.click(c, clickAction{aim: a.aim})

@@ -169,9 +169,12 @@ func parseComplex(selector string) ([]step, error) {
 		switch match := parsePattern(argument); {
 		case name == ":visible":
 			filters = append(filters, step{Kind: "visible"})
-		case name == ":has-text", name == ":text", name == ":text-is":
+		case name == ":has-text":
+			match.Exact = false
+			filters = append(filters, step{Kind: "hasText", Match: match})
+		case name == ":text", name == ":text-is":
 			match.Exact = name == ":text-is"
-			filters = append(filters, step{Kind: map[bool]string{true: "hasText", false: "ownText"}[name == ":has-text"], Match: match})
+			filters = append(filters, step{Kind: "ownText", Match: match})
 		case name == ":has" && (strings.Contains(argument, ":visible") || strings.Contains(argument, "text(") || strings.Contains(argument, ":text-is(")):
 			inner, err := parseCSS(argument)
 			if err != nil {

@@ -126,3 +126,33 @@ func (t *tab) quiet(c *call, f *frame, limit time.Duration) (string, error) {
 	t.locked(func() { t.expected += report.Downloads })
 	return brief(report.Busy, 20), err
 }
+
+// linger ends a job that has acted: what its last action set off, such as a new
+// tab, a download or an error, belongs in this reply and not the next.
+func (w *web) linger(ctx context.Context, began time.Time) {
+	c := &call{Context: ctx}
+	w.settleActed(c)
+	for _, t := range w.allTabs() {
+		t.announce(c)
+		w.locked(func() { t.announceChooser(began) })
+	}
+	w.settleActed(c) // a new tab may have turned into its opener's download
+}
+
+func (w *web) settleActed(c *call) {
+	for _, t := range w.allTabs() {
+		var acted bool
+		w.locked(func() { acted = t.acted != nil })
+		if !acted {
+			continue
+		}
+		select {
+		case t.turn <- struct{}{}:
+			if err := t.settle(c); err != nil && !errors.Is(err, errDialog) && !errors.Is(err, errTabClosed) && c.Err() == nil {
+				w.out.note(err.Error())
+			}
+			<-t.turn
+		default: // an action that was not awaited is still at it
+		}
+	}
+}

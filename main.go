@@ -86,7 +86,11 @@ func main() {
 		known = known[i : i+1]
 	}
 	for _, v := range known {
-		options = append(options, kong.DynamicCommand(v.name, v.help, v.group, v.command, map[string]string{"": `hidden:""`}[v.group]))
+		var tags []string
+		if v.group == "" {
+			tags = []string{`hidden:""`}
+		}
+		options = append(options, kong.DynamicCommand(v.name, v.help, v.group, v.command, tags...))
 	}
 	var flags struct {
 		addressee

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	whatwg "github.com/nlnwa/whatwg-url/url"
 	"golang.org/x/net/idna"
 )
 
@@ -146,4 +148,40 @@ func isPublic(addrs []netip.Addr) bool {
 	return isElsewhere(addrs) && !slices.ContainsFunc(addrs, func(addr netip.Addr) bool {
 		return addr.IsPrivate() || slices.ContainsFunc(inside, func(p netip.Prefix) bool { return p.Contains(addr.Unmap()) })
 	})
+}
+
+// siteOf says whose approval a document needs. One with no address of its own
+// counts as its maker's; the empty site needs none.
+func siteOf(address, inherited string) string {
+	path, isFile := filePath(address)
+	switch scheme, rest, _ := strings.Cut(address, ":"); {
+	case isFile:
+		return fileURL(path)
+	case scheme == "chrome-error":
+		return ""
+	case scheme == "blob":
+		return cmp.Or(originOf(rest), inherited)
+	case scheme == "about", scheme == "data", scheme == "":
+		return inherited
+	}
+	return cmp.Or(originOf(address), address)
+}
+
+// pageAddress completes and checks an address as a person would type it.
+func pageAddress(typed string) (string, error) {
+	typed = strings.TrimSpace(typed)
+	_, afterColon, hasColon := strings.Cut(typed, ":")
+	if u, err := whatwg.Parse(typed); err != nil || hasColon && u.OpaquePath() && u.Scheme() != "data" && afterColon != "" && afterColon[0] >= '0' && afterColon[0] <= '9' {
+		if scheme, _, _ := strings.Cut(respell(typed), "://"); scheme != "" && !strings.Contains(typed, "://") {
+			typed = scheme + "://" + typed
+		}
+	}
+	u, err := whatwg.Parse(typed)
+	if err != nil {
+		return "", fmt.Errorf("%q is not a URL; write it like https://example.com/ or file:///path/page.html", brief(typed, 200))
+	}
+	if address := u.Href(false); isSite(address) || u.Scheme() == "data" || u.Href(true) == "about:blank" {
+		return address, nil
+	}
+	return "", fmt.Errorf("%s is refused: cuad opens only http, https, file, data and blank pages", brief(typed, 100))
 }

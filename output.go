@@ -2,17 +2,14 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/adrg/xdg"
 	"golang.org/x/term"
@@ -101,13 +98,6 @@ func (f jsonFlag) report(v any, plain func()) error {
 	return writeJSON(os.Stdout, v)
 }
 
-// writeJSON writes one line, with <, > and & as they are.
-func writeJSON(w io.Writer, v any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
-}
-
 func (f jsonFlag) reportLines(lines ...string) error {
 	return f.report(struct {
 		Notes []string `json:"notes"`
@@ -165,18 +155,6 @@ func (r *result) text() string {
 	return joinLines(parts...)
 }
 
-// joinLines starts each part that is not empty on a line of its own.
-func joinLines(parts ...string) string {
-	var text strings.Builder
-	for _, part := range parts {
-		if part != "" && text.Len() > 0 && !strings.HasSuffix(text.String(), "\n") {
-			text.WriteByte('\n')
-		}
-		text.WriteString(part)
-	}
-	return text.String()
-}
-
 // copyFiles is the client's work, because a request may name no file to write.
 func (r *result) copyFiles(dir string) {
 	relocate := func(path string) string {
@@ -202,42 +180,6 @@ func (r *result) copyFiles(dir string) {
 	}
 }
 
-// printable replaces whatever could steer a terminal or reorder a line.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && steers(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(s, "\r\n", "\n"))
-}
-
-func steers(r rune) bool {
-	return r < ' ' || r >= 0x7f && (r <= 0x9f || r >= 0x2028 && r <= 0x202e || r >= 0x2066 && r <= 0x2069)
-}
-
-// oneLine makes s printable and spells out its line breaks, so that it cannot
-// pass for a line of cuad's own.
-func oneLine(s string) string {
-	if !strings.ContainsFunc(s, steers) {
-		return s
-	}
-	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(printable(s))
-}
-
-// brief is oneLine for text of any length.
-func brief(s string, limit int) string {
-	if s = oneLine(s); len(s) > limit {
-		return truncate(s, limit) + "…"
-	}
-	return s
-}
-
-// truncate cuts s to at most limit bytes of whole characters.
-func truncate(s string, limit int) string {
-	return strings.ToValidUTF8(s[:min(len(s), max(0, limit))], "")
-}
-
 // programName is what runs cuad here, also where it is not on PATH.
 func programName() string {
 	if _, err := exec.LookPath("cuad"); err == nil {
@@ -257,18 +199,4 @@ func pasteable(args ...string) string {
 		words = append(words, "CUAD_CONFIG_DIR="+shellQuote(config))
 	}
 	return strings.Join(append(words, shellQuote(slices.Concat([]string{programName()}, args)...)), " ")
-}
-
-// shellQuote joins words so that a shell reads them back as they are.
-func shellQuote(words ...string) string {
-	plain := func(r rune) bool {
-		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_./:=@+,", r)
-	}
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if word == "" || strings.TrimFunc(word, plain) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -176,25 +175,6 @@ const (
 
 func newWire(conn *net.UnixConn, maxLine int) *wire {
 	return &wire{conn, scanLines(conn, maxLine)}
-}
-
-// scanLines yields only whole lines, so that a line cut short shows as the
-// error that cut it. It searches each byte once: bufio.ScanLines starts over
-// after every read, which costs seconds on a line near the limit.
-func scanLines(r io.Reader, maxLine int) *bufio.Scanner {
-	lines, searched := bufio.NewScanner(r), 0
-	lines.Buffer(nil, maxLine)
-	lines.Split(func(data []byte, _ bool) (int, []byte, error) {
-		i := bytes.IndexByte(data[searched:], '\n')
-		if i < 0 {
-			searched = len(data)
-			return 0, nil, nil
-		}
-		end := searched + i
-		searched = 0
-		return end + 1, data[:end], nil
-	})
-	return lines
 }
 
 func (w *wire) write(v any) error {

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"maps"
@@ -182,34 +181,6 @@ func replaceOpen(f **os.File, path string, data []byte, flag int) error {
 	(*f).Close()
 	*f = next
 	return nil
-}
-
-func jsonLine(v any) []byte {
-	line, err := json.Marshal(v)
-	if err != nil {
-		panic(fmt.Sprintf("%T is not JSON: %v", v, err))
-	}
-	return append(line, '\n')
-}
-
-// freshLine is for appending: it first ends whatever torn line may stand before.
-func freshLine(v any) []byte { return append([]byte{'\n'}, jsonLine(v)...) }
-
-// readLines returns the intact records of a JSONL file, and skips all else.
-func readLines[T interface{ intact() bool }](path string) []T {
-	data, _ := os.ReadFile(path)
-	return parseLines[T](data)
-}
-
-func parseLines[T interface{ intact() bool }](data []byte) []T {
-	var records []T
-	for line := range bytes.Lines(data) {
-		var record T
-		if line[0] == '{' && json.Unmarshal(line, &record) == nil && record.intact() {
-			records = append(records, record)
-		}
-	}
-	return records
 }
 
 func (t ticket) intact() bool { return isID(t.ID) && writable(t.Arrived) }

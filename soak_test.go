@@ -59,7 +59,7 @@ func (w *testWorld) footprint() footprint {
 	if *soak {
 		time.Sleep(2 * restAfter) // memory is given back at rest
 	}
-	resident := func(pid int) int { return int(procField(pid, "status", "VmRSS")) }
+	resident := func(pid int) int { return int(statusField(pid, "VmRSS")) }
 	f := footprint{DaemonKiB: resident(s.PID), RuntimeKiB: resident(s.Sessions[0].PID)}
 	descriptors := func(pid int) []string { return orPanic(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))) }
 	waitUntil(func() bool { // for the last clients' connections to close, which leaves the listener
