@@ -18,6 +18,7 @@ import (
 
 type discoveries struct {
 	searched atomic.Bool // at least once
+	closed   atomic.Bool // it has had a closed shadow root
 
 	mu       sync.Mutex
 	document runtime.RemoteObjectID
@@ -30,14 +31,31 @@ var pressEvents = []string{"click", "dblclick", "mousedown", "mouseup", "pointer
 func (t *tab) discover(c *call, f *frame) error {
 	finish, err := t.beginDiscovery(c, f)
 	if err == nil {
-		_, err = finish()
+		err = finish()
 	}
 	return err
 }
 
+// discoverAround is discover and then walk. Most documents have no closed shadow
+// root, so one that has had none is walked during the search, and again if need be.
+func (t *tab) discoverAround(c *call, f *frame, walk func() error) error {
+	finish, err := t.beginDiscovery(c, f)
+	hopeful := !f.known.closed.Load()
+	if err == nil && hopeful {
+		err = walk()
+	}
+	if err == nil {
+		err = finish()
+	}
+	if err != nil || hopeful && !f.known.closed.Load() {
+		return err
+	}
+	return walk()
+}
+
 // beginDiscovery does all but the search for closed shadow roots. That takes the
 // page's whole markup, which can travel while the page does something else.
-func (t *tab) beginDiscovery(c *call, f *frame) (finish func() (newRoots bool, err error), err error) {
+func (t *tab) beginDiscovery(c *call, f *frame) (finish func() error, err error) {
 	known, s := f.known, f.agent.session
 	known.mu.Lock()
 	defer known.mu.Unlock()
@@ -58,10 +76,10 @@ func (t *tab) beginDiscovery(c *call, f *frame) (finish func() (newRoots bool, e
 	}
 	// The markup is only searched, so it is not decoded.
 	markup := send(s, cdp.Command[dom.GetOuterHTMLParams, jsonv2.Value](dom.GetOuterHTML), dom.GetOuterHTMLParams{ObjectID: known.document, IncludeShadowDOM: new(true)})
-	return func() (bool, error) {
+	return func() error {
 		defer known.searched.Store(true)
 		if html, err := get(c, t, s, markup); err != nil || !bytes.Contains(html, []byte(`shadowrootmode=\"closed\"`)) {
-			return false, err
+			return err
 		}
 		return t.discoverRoots(c, f)
 	}, nil
@@ -81,16 +99,15 @@ func (t *tab) discoverListeners(c *call, f *frame) error {
 	return t.adopt(c, f, "listeners", "", listening)
 }
 
-func (t *tab) discoverRoots(c *call, f *frame) (anyNew bool, err error) {
+func (t *tab) discoverRoots(c *call, f *frame) error {
 	f.known.mu.Lock()
 	defer f.known.mu.Unlock()
+	f.known.closed.Store(true)
 	described, err := do(c, t, f.agent.session, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: f.known.document, Depth: new(int64(-1)), Pierce: new(true)})
 	if err != nil {
-		return false, err
+		return err
 	}
-	before := len(f.known.nodes)
-	err = t.adopt(c, f, "roots", "", closedRoots(described.Node, nil))
-	return len(f.known.nodes) > before, err
+	return t.adopt(c, f, "roots", "", closedRoots(described.Node, nil))
 }
 
 // discoverNewFrames is discover if f has a child that the agent has not heard of.

@@ -58,6 +58,14 @@ The focused UI element is 0 AXWebArea Seeds`},
 			say((await read(tab)).split("\n").length > 20)`,
 		want: []string{"^true$"},
 	}, {
+		name: "a control keeps its index while its parts change",
+		page: `<script>customElements.define("x-label", class extends HTMLElement { constructor() { super(); this.attachShadow({mode: "closed"}).innerHTML = "Save" } })</script>
+			<button id=save onclick="hit('save')"><x-label></x-label></button><ul><li role=button aria-label=Refresh onclick="hit('refresh')"><span id=age>3 s ago</span></ul>`,
+		script: `const known = [await n("Save"), await n("Refresh")];
+			await page.evaluate(() => { save.innerHTML = "<x-label></x-label>"; age.textContent = "4 s ago" });
+			await tab.click(known[1]); await tab.getAXState(); await tab.click(known[0])`,
+		hits: "refresh save",
+	}, {
 		name: "a part of the tree", page: `<nav aria-label=Top><a href=#>Home</a> words</nav><p>Prose</p><button>Go</button>`,
 		script: `await tab.getAXState({root: await n("Top")})`, then: `await tab.getAXState({interactive: true})`,
 		want: []string{`Top\n.*Home.*\n.*words\n\n`, `then:\n.*\n.*\n.*Home.*\n.*button Go\n`, "!Prose"},
@@ -135,10 +143,10 @@ func TestBrowserDialogs(t *testing.T) {
 	w := newBrowserWorld(t)
 	w.write("site/asking.html", casePrelude+page)
 	w.runCases(t, []pageCase{{
-		name: "a dialog is told, and not answered", page: page,
+		name: "a dialog is told, and not answered", page: "<title>Shop</title>" + page,
 		script: `await tab.click(await n("Confirm"))`,
 		then:   `await tab.getAXState(); await refused(page.getByText("Alert").click()); await refused(tab.screenshot()); await refused(tab.goto("$SITE/signup.html")); await (await tab.getJsDialog()).dismiss(); say(await tab.getJsDialog())`,
-		want:   []string{`opened a dialog: JavaScript confirm "Sure\?"`, `says\n.*text Sure\?\n.*button Cancel\n.*button OK\n`, `(refused: .*blocked by a dialog.*\n){3}undefined`}, hits: "false",
+		want:   []string{`opened a dialog: JavaScript confirm "Sure\?"`, `Title: "Shop"`, `says\n.*text Sure\?\n.*button Cancel\n.*button OK\n`, `(refused: .*blocked by a dialog.*\n){3}undefined`}, hits: "false",
 	}, {
 		name: "by index, by key and by method", page: page,
 		script: `await tab.click(await n("Alert")); await tab.pressKey(null, "Return"); await tab.click(await n("Confirm")); const ok = await n("button OK"); await tab.click(ok); await refused(tab.click(ok));

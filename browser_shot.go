@@ -42,7 +42,6 @@ func (t *tab) screenshot(c *call, r shotRequest) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	early := t.captureEarly(r)
 	var dressed []*frame
 	defer func() {
 		for _, f := range dressed {
@@ -63,11 +62,9 @@ func (t *tab) screenshot(c *call, r shotRequest) ([]byte, error) {
 		return nil, errors.New("a screenshot needs a width and a height of at least 1")
 	}
 	scale := shotScale(area.Width, area.Height)
-	shot := early
-	if t.plainShot = area == metrics.View && scale == metrics.Ratio; !t.plainShot {
-		shot = t.capture(&page.Viewport{X: area.X, Y: area.Y, Width: area.Width, Height: area.Height, Scale: scale / metrics.Ratio}, area != metrics.View)
-	} else if shot == nil || len(dressed) > 0 {
-		shot = t.capture(nil, false)
+	params := page.CaptureScreenshotParams{Format: "jpeg", Quality: new(int64(shotQuality)), OptimizeForSpeed: new(true), CaptureBeyondViewport: new(area != metrics.View)}
+	if area != metrics.View || scale != metrics.Ratio {
+		params.Clip = &page.Viewport{X: area.X, Y: area.Y, Width: area.Width, Height: area.Height, Scale: scale / metrics.Ratio}
 	}
 	if area == metrics.View {
 		t.locked(func() { t.scale = scale })
@@ -77,34 +74,17 @@ func (t *tab) screenshot(c *call, r shotRequest) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(c, shotLimit, fmt.Errorf("tab %s drew nothing within %v; is its window minimised?", t.id, shotLimit))
 	defer cancel()
 	defer time.AfterFunc(t.drawPatience(), func() { send(t.session, page.BringToFront, cdp.Empty{}) }).Stop()
-	taken, err := get(ctx, t, t.session, shot)
+	shot, err := do(ctx, t, t.session, page.CaptureScreenshot, params)
 	if err == nil {
 		_, err = t.enter(c, t.top) // the page may have moved on to a site that is not approved
 	}
 	if err == nil && emits(r.Emit) {
-		err = t.out.emit(taken.Data)
+		err = t.out.emit(shot.Data)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return taken.Data, nil
-}
-
-func (t *tab) capture(clip *page.Viewport, beyondView bool) pending[page.CaptureScreenshotResult] {
-	return send(t.session, page.CaptureScreenshot, page.CaptureScreenshotParams{
-		Format: "jpeg", Quality: new(int64(shotQuality)), OptimizeForSpeed: new(true), Clip: clip, CaptureBeyondViewport: &beyondView,
-	})
-}
-
-// captureEarly starts a shot before the page is measured, if there is nothing to
-// hide or draw, and the last one needed no measures either.
-func (t *tab) captureEarly(r shotRequest) pending[page.CaptureScreenshotResult] {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !t.plainShot || len(t.frames) > 1 || r.Annotate || r.FullPage || r.Clip != nil {
-		return nil
-	}
-	return t.capture(nil, false)
+	return shot.Data, nil
 }
 
 // drawPatience is how long a tab may take to draw before it is brought to the

@@ -30,7 +30,6 @@ type tab struct {
 	nextIndex int
 	floor     int // indices below it are of earlier pages
 	spans     []indexSpan
-	plainShot bool // the last screenshot was the view at its own scale
 
 	sessions    []cdpSession // its own, and those of frames in other processes
 	frames      map[cdp.FrameID]*frame

@@ -125,21 +125,10 @@ func (t *tab) walkFrame(c *call, live *frame, depth int, everyRole bool, into *p
 	if err != nil {
 		return err
 	}
-	finishDiscovery, err := t.beginDiscovery(c, f)
-	if err != nil {
-		return err
-	}
 	if live == t.top && (len(t.spans) == 0 || t.spans[0].document != f.agent.unique) {
 		t.floor, t.spans = t.nextIndex, nil
 	}
-	if err := t.walkDocument(c, live, f, everyRole); err != nil {
-		return err
-	}
-	missed, err := finishDiscovery()
-	if err == nil && missed {
-		err = t.walkDocument(c, live, f, everyRole)
-	}
-	if err != nil {
+	if err := t.discoverAround(c, f, func() error { return t.walkDocument(c, live, f, everyRole) }); err != nil {
 		return err
 	}
 	walked := *f.walked

@@ -25,6 +25,7 @@ type vm struct {
 	tasks   chan func()
 	alarm   *time.Timer
 	ended   chan string // what the running script threw, or ""
+	spare   int         // how far the heap may pass its limit
 	job     int         // counts scripts, so that each module is loaded anew for each
 
 	mu       sync.Mutex
@@ -36,8 +37,8 @@ type vm struct {
 
 const (
 	maxHeap = 512 << 20
-	// spareHeap is added once the heap is full, or not even a script that frees it could run.
-	spareHeap = 8 << 20
+	// spareHeap is added whenever the heap is full, or not even a script that frees it could run.
+	spareHeap, maxSpareHeap = 4 << 20, 64 << 20
 	// strayLimit is how long a finished script waits for actions that it did not await.
 	strayLimit = 3 * time.Second
 )
@@ -121,12 +122,25 @@ func (v *vm) dispatch(era context.Context, event ...any) {
 // end is called on the VM's goroutine.
 func (v *vm) end(failure string) {
 	if outOfMemory(failure) {
-		v.js.SetMemoryLimit(maxHeap + spareHeap)
+		v.spare = min(v.spare+spareHeap, maxSpareHeap)
+		v.js.SetMemoryLimit(uintptr(maxHeap + v.spare))
 	}
 	select {
 	case v.ended <- failure:
 	default:
 	}
+}
+
+// takeBackSpare restores the heap's limit once there is room below it again.
+func (v *vm) takeBackSpare() {
+	if v.spare == 0 {
+		return
+	}
+	v.js.SetMemoryLimit(maxHeap)
+	if _, err := v.js.Eval(fmt.Sprintf("void new ArrayBuffer(%d)", spareHeap), quickjs.EvalGlobal); err == nil {
+		v.spare = 0
+	}
+	v.js.SetMemoryLimit(uintptr(maxHeap + v.spare))
 }
 
 // outOfMemory knows that the engine throws null when it has no room for an error.
@@ -154,6 +168,7 @@ func (v *vm) run(ctx context.Context, code string) (failure string, finished boo
 	}
 	go v.post(v.currentEra(), func() error {
 		v.job++
+		v.takeBackSpare()
 		if parseErr != nil {
 			// Only compiled: after a stray "})" the rest would stand outside the wrapper, and run.
 			_, err := v.js.Compile(source, quickjs.EvalGlobal)

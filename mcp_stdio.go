@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,7 +24,9 @@ func serveStdio(ctx context.Context, server *mcp.Server) error {
 	useOneThread()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	session, err := server.Connect(context.Background(), &mcp.IOTransport{Reader: &endingReader{polledStdin(), stop}, Writer: os.Stdout, MaxLineLength: maxRuntimeMessage}, nil)
+	stdin, restore := polledStdin()
+	defer restore()
+	session, err := server.Connect(context.Background(), &mcp.IOTransport{Reader: &endingReader{io.NopCloser(stdin), stop}, Writer: os.Stdout, MaxLineLength: maxRuntimeMessage}, nil)
 	if err != nil {
 		return err
 	}
@@ -39,13 +42,17 @@ func serveStdio(ctx context.Context, server *mcp.Server) error {
 
 // polledStdin spares each message the two thread switches of a blocking read.
 // The mode is shared, so a terminal, or a socket that is also the output, keeps its own.
-func polledStdin() *os.File {
+func polledStdin() (stdin *os.File, restore func()) {
 	in, inErr := os.Stdin.Stat()
 	out, outErr := os.Stdout.Stat()
 	if inErr != nil || outErr != nil || in.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 || os.SameFile(in, out) || syscall.SetNonblock(syscall.Stdin, true) != nil {
-		return os.Stdin
+		return os.Stdin, func() {}
 	}
-	return os.NewFile(uintptr(syscall.Stdin), os.Stdin.Name())
+	stdin = os.NewFile(uintptr(syscall.Stdin), os.Stdin.Name())
+	return stdin, func() {
+		_ = syscall.SetNonblock(syscall.Stdin, false) // for whoever reads it next
+		runtime.KeepAlive(stdin)
+	}
 }
 
 // An endingReader calls ended when its input is over.

@@ -180,7 +180,7 @@ function optionsOf(select, role) {
 /** Frameworks give a row another record and keep its nodes, so "Remove" alone does not say what it removes. @param {Element} control */
 function recordOf(control) {
   const row = control.closest("tr, li, [role=row], [role=listitem]");
-  return row ? firstWords(row, control).slice(0, 80) : "";
+  return row && row !== control ? firstWords(row, control).slice(0, 80) : "";
 }
 
 const NO_RECORD = setOf("button select textarea style script");
