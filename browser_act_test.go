@@ -66,6 +66,19 @@ func TestBrowserPointer(t *testing.T) {
 			await refused(tab.click(remove)); await refused(tab.click(done)); await tab.click(await n("Remove user"))`,
 		want: []string{`Carol.*Dave`, `Milk.*Eggs`}, hits: "Dave",
 	}, {
+		name: "rows that start alike are sorted",
+		page: `<table id=rows></table><ul><li><div><span>Paid</span> <p id=invoice>Invoice 1001</p><button onclick="hit(invoice.textContent.slice(8))">Void</button></div></ul><script>
+			rows.innerHTML = '<tr><td>2027-01-02<td><td><button onclick="hit(this.parentNode.previousSibling.textContent)">Delete</button>'.repeat(2);
+			var show = (...names) => names.forEach((name, i) => rows.rows[i].cells[1].textContent = name); show("Ann", "Bob")</script>`,
+		script: `const [anns, first] = [await n("Delete"), await n("Void")];
+			await page.evaluate(() => { show("Bob", "Ann"); invoice.textContent = "Invoice 1002" });
+			await refused(tab.click(anns)); await refused(tab.click(first));
+			await tab.getAXState(); await refused(tab.click(anns)); await tab.click(await n("Delete", 1))`,
+		want: []string{`its row said "2027-01-02 Ann" and now says "2027-01-02 Bob"`, `now says "Paid Invoice 1002"`}, hits: "Ann",
+	}, {
+		name: "a row that opens a menu of its own", page: `<ul><li>Milk <button onclick="menu.hidden = !menu.hidden; hit(menu.hidden)">More</button><p id=menu hidden>Choose one</ul>`,
+		script: `const more = await n("More"); await tab.click(more); await tab.getAXState(); await tab.click(more); await tab.click(more)`, hits: "false true false",
+	}, {
 		name: "a row whose own controls change it", page: `<ul><li>Milk <button onclick="hit(++count.textContent)">More</button> <b id=count>1</b></ul>`,
 		script: `const more = await n("More"); await tab.click(more); await tab.click(more); await tab.getAXState(); await tab.click(more)`, hits: "2 3 4",
 	}, {
@@ -147,6 +160,19 @@ func TestBrowserKeyboard(t *testing.T) {
 		name: "a code with a box for each digit", page: `<input id=a maxlength=1 oninput="b.focus()"><input id=b maxlength=1 oninput="hit(a.value + b.value)"><input id=c maxlength=2>`,
 		script: `await page.locator("#a").pressSequentially("12"); await refused(page.locator("#c").pressSequentially("123"))`,
 		want:   []string{"cut at 2 characters", "!changed"}, hits: "12",
+	}, {
+		name: "such a code by typeText", page: `<input id=a maxlength=1 oninput="b.focus()"><input id=b maxlength=1 oninput="hit(a.value + b.value)"><input id=c maxlength=1>`,
+		script: `await tab.typeText(await n("text field"), "12"); await refused(tab.typeText(await n("text field", 2), "34"))`,
+		want:   []string{"cut at 1 char"}, hits: "12",
+	}, {
+		name: "typing goes on after lines of rich text", page: `<div contenteditable id=ed><p>old</p></div>`,
+		script: `const editor = await n("text entry"); await tab.setValue(editor, "one\ntwo\nthree"); await tab.typeText(editor, "X\nfour\n"); await tab.typeText(editor, "Y");
+			await tab.selectText(editor, "tw", {selectionType: "cursor_after"}); for (const text of ["a\nb", "c\n", "d"]) await tab.typeText(null, text);
+			await page.evaluate(() => hit([...ed.children].map((line) => line.textContent).join("-")))`,
+		hits: "one-twa-bc-do-threeX-four-Y",
+	}, {
+		name: "a control that is drawn by its label", page: `<label><input type=checkbox hidden onchange="hit(this.checked)"> Gift wrap</label>`,
+		script: `await page.getByRole("checkbox", {name: "Gift wrap"}).check()`, hits: "true",
 	}, {
 		name: "a field that hands the focus on", page: `<input id=a onfocus="b.focus()"><input id=b oninput="hit('wrong')">`,
 		script: `await refused(page.locator("#a").fill("x", once)); await refused(page.locator("#a").type("x", once))`, want: []string{"does not take the focus"},

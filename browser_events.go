@@ -30,7 +30,10 @@ const (
 	clipboardBinding = "cuadClipboard"
 )
 
-var agentScripts = []string{"js/page/dom.js", "js/page/aria.js", "js/page/tree.js", "js/page/locate.js", "js/page/aim.js", "js/page/edit.js", "js/page/agent.js"}
+var agentScripts = []string{
+	"js/page/dom.js", "js/page/aria.js", "js/page/tree.js", "js/page/rows.js",
+	"js/page/locate.js", "js/page/aim.js", "js/page/edit.js", "js/page/caret.js", "js/page/agent.js",
+}
 
 func (w *web) handle(b *browser, m *cdproto.Message) {
 	w.mu.Lock()

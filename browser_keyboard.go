@@ -103,6 +103,7 @@ func (a textAction) at(local aim) any {
 type field struct {
 	Next   string      `json:"next"` // for setValue: "type", "check", "verify" or "nothing"
 	Secret bool        `json:"secret"`
+	Keys   bool        `json:"keys"` // it has to be typed a key at a time
 	Frame  cdp.FrameID `json:"frame"`
 }
 
@@ -225,6 +226,7 @@ func (t *tab) focus(c *call, a textAction, typing bool) (g *gesture, at *frame, 
 		t.keepSecret(a.Text)
 	}
 	g, err = t.begin(c, at)
+	g.byKeys = target.Keys
 	return g, at, err
 }
 
@@ -236,13 +238,13 @@ func (t *tab) typeText(c *call, a textAction) error {
 	if err != nil || a.Text == "" {
 		return err
 	}
-	if !a.Keys {
+	var keyed []rune
+	if g.byKeys {
+		keyed = []rune(strings.ReplaceAll(a.Text, "\r\n", "\n"))
+	} else {
 		g.insert(a.Text)
 	}
-	for i, r := range []rune(strings.ReplaceAll(a.Text, "\r\n", "\n")) {
-		if !a.Keys {
-			break
-		}
+	for i, r := range keyed {
 		if t.locked(func() { err = t.obstacle() }); err != nil {
 			return fmt.Errorf("only %d characters were typed: %w", i, err)
 		}

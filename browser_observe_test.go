@@ -28,6 +28,15 @@ func TestBrowserTree(t *testing.T) {
 
 The focused UI element is 0 AXWebArea Seeds`},
 	}, {
+		name: "what only the look of it says",
+		page: `<p>$89<sup>99</sup> or <del>$120 each</del> <ins>$80</ins></p><p>10<span style="vertical-align:super">-3</span> on the 1<sup>st</sup>, 1<b>2</b></p><a href=/ aria-current=page>$5<sup>50</sup></a>
+			<table><tr><th aria-sort=descending>Name<tr><td><i title=Suspended style="display:inline-block;width:9px;height:9px"></i></table><input aria-invalid=true aria-label=Zip><select multiple><option>A</select>`,
+		script: `await tab.getAXState(); await tab.click(await n("89"))`,
+		want: []string{
+			`text \$89\^99 or ~~\$120 each~~ \$80$`, `text 10\^-3 on the 1st, 12$`, `link \(current\) Description: \$5\^50,`,
+			`cell \(descending\) Name`, `container Suspended`, `\(settable, invalid\) Zip`, `list \(settable, multiple\)`,
+		},
+	}, {
 		name: "a diff is as small as the change",
 		page: `<input id=first aria-label=First><table id=rows></table><p id=last>Old</p><script>rows.innerHTML = Array.from({length: 2000}, (_, i) => "<tr><td>Row " + i + "<td><button>Edit</button>").join("")</script>`,
 		script: `await tab.getAXState({emit: false}); await tab.getAXState(); await page.evaluate(() => { first.value = "x"; last.textContent = "New" });

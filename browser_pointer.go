@@ -22,6 +22,7 @@ type gesture struct {
 	modifiers int64
 	sent      []pending[cdp.Empty]
 	tabbed    bool
+	byKeys    bool // text goes in a key at a time
 }
 
 // begin fails for a script that has been cut short.

@@ -18,9 +18,9 @@ import (
 type pageNode struct {
 	index, depth int
 	role         string // ARIA's, or "document", "generic", "text", "iframe", "unapproved"
-	// states has a letter for each: a named by an attribute, c collapsed, d disabled,
-	// e expanded, k clickable, m multi-line, p has a popup, s settable, S selected,
-	// t date or time, x checkable.
+	// states has a letter for each: a named by an attribute, c collapsed, C current,
+	// d disabled, e expanded, i invalid, k clickable, m multi-line, M multiple, p has a
+	// popup, s settable, S selected, t date or time, x checkable, < and > sorted.
 	states                                           string
 	name, value, url, placeholder, id, help, frameID string
 

@@ -62,7 +62,10 @@ func (n *pageNode) word() node {
 	for _, flag := range []struct {
 		state        byte
 		word, action string
-	}{{'S', "selected", ""}, {'d', "disabled", ""}, {'e', "expanded", "Collapse"}, {'c', "collapsed", "Expand"}, {'s', "settable", ""}, {'x', "integer", ""}, {'k', "clickable", ""}} {
+	}{
+		{'S', "selected", ""}, {'d', "disabled", ""}, {'e', "expanded", "Collapse"}, {'c', "collapsed", "Expand"}, {'s', "settable", ""}, {'x', "integer", ""},
+		{'k', "clickable", ""}, {'C', "current", ""}, {'i', "invalid", ""}, {'M', "multiple", ""}, {'<', "ascending", ""}, {'>', "descending", ""},
+	} {
 		if n.is(flag.state) {
 			w.flags, w.actions = append(w.flags, flag.word), w.actions+flag.action
 		}

@@ -85,6 +85,8 @@ function roleOf(el, tag = localNameOf(el)) {
 /** @type {Map<Node, Map<Element, HTMLLabelElement[]>>} for one request: asking each control would search the page each time */
 const labelIndex = new Map();
 
+/** Controls that pages often hide, and draw anew in their label. */
+const USED_BY_LABEL = "[type=checkbox], [type=radio], [type=file]";
 const LABELABLE = setOf("button input meter output progress select textarea");
 /** @type {HTMLLabelElement[]} */
 const NO_LABELS = [];
@@ -179,6 +181,14 @@ function generatedText(el, pseudo) {
   return style.display === "none" ? "" : style.display === "inline" ? text : ` ${text} `;
 }
 
+/** Keeps a raised or lowered number, as in $89⁹⁹, from reading as more digits. @param {Element} el @param {string} tag @param {string} before the text before it */
+function shiftOf(el, tag, before) {
+  const last = before[before.length - 1];
+  if (!(last >= "0" && last <= "9") || !/^[-−+]?\d/.test(el.textContent ?? "")) return "";
+  const { verticalAlign } = styleOf(el);
+  return tag === "sub" || verticalAlign === "sub" ? "_" : tag === "sup" || /super|top/.test(verticalAlign) ? "^" : "";
+}
+
 /** @param {Element} el @param {Element} named whose name this is for @param {boolean} hiddenToo @returns {string} */
 function contentOf(el, named, hiddenToo) {
   const generates = mayGenerate(el);
@@ -193,7 +203,7 @@ function contentOf(el, named, hiddenToo) {
     const isField = /^(textbox|searchbox|combobox|spinbutton|slider)$/.test(role);
     const own = isField ? valueOf(child, role) : child.getAttribute("aria-label") || (role === "img" || role === "button" ? nameOf(child, role) : "");
     const part = own || (isField ? "" : contentOf(child, named, hiddenToo) || child.getAttribute("title") || "");
-    text += own || localNameOf(child) === "br" || (display !== "inline" && display !== "contents") ? ` ${part} ` : part;
+    text += own || localNameOf(child) === "br" || (display !== "inline" && display !== "contents") ? ` ${part} ` : shiftOf(child, localNameOf(child), text) + part;
   });
   return generates ? text + generatedText(el, "::after") : text;
 }
@@ -230,6 +240,8 @@ function valueOf(el, role) {
   return /^(textbox|searchbox|combobox)$/.test(role) && el instanceof HTMLElement ? el.innerText.replace(/\n+$/, "") : "";
 }
 
+/** @param {Element} el @param {string} attribute */
+const isSet = (el, attribute) => (el.getAttribute(attribute) || "false") !== "false";
 /** @param {Element} el */
 const isDisabled = (el) => el.matches(":disabled") || el.closest("[aria-disabled]")?.getAttribute("aria-disabled") === "true";
 /** @param {Element} el */

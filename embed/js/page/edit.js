@@ -124,6 +124,7 @@ function beginFill(request) {
   }
   if (isField(el)) el.select();
   else getSelection()?.selectAllChildren(el);
+  noteCaret(el);
   return { next: text || heldBy(el) ? "type" : "nothing", secret: isSecret(el) };
 }
 
@@ -139,6 +140,7 @@ let heldBefore;
 /** Returns a note if the page only reformatted the text. @param {{text: string}} request */
 function endFill({ text }) {
   if (!current?.isConnected) return "";
+  mendCaret(current, text);
   const held = heldBy(current);
   const lines = (/** @type {string} */ s) => (current && isField(current) ? s.replace(/\r\n?/g, "\n") : squeeze(s));
   const essence = (/** @type {string} */ s) => s.toLowerCase().replace(/[^\p{L}\p{N}.]/gu, "");
@@ -171,12 +173,14 @@ function beginInput(request) {
     else if (takesText(el)) getSelection()?.modify("move", "forward", "documentboundary");
   } else if (aimed) takeFocus(mark);
   const replaced = String(getSelection()).length;
-  if (request.typing && isField(el) && !isPicked(el)) checkFits(mark, request.text ?? "", el.value.length - replaced, request.keys);
+  const keys = request.keys || (isField(el) && el.maxLength === 1); // one box of a code
+  if (request.typing && isField(el) && !isPicked(el)) checkFits(mark, request.text ?? "", el.value.length - replaced, keys);
   heldBefore = request.typing && request.text && !replaced && mark.rects()[0]?.width > 4 ? heldBy(el) : undefined;
+  noteCaret(el);
   sawInput = false;
   invalid = undefined;
   addEventListener("input", noteInput, true);
-  return { secret: isSecret(el) };
+  return { secret: isSecret(el), keys };
 }
 
 let sawInput = false;
@@ -185,6 +189,7 @@ const noteInput = () => (sawInput = true);
 /** Returns a note if the field does not hold what was typed, which may be the page's way of taking it. @param {{text: string}} request */
 function endInput({ text }) {
   if (!current?.isConnected) return "";
+  mendCaret(current, text);
   const held = heldBy(current);
   if (held === heldBefore && !sawInput) throw new Problem(`${tagOf(current)} did not take the text: the page blocked it`);
   const readable = takesText(current) && encloses(current, focusedElement()) && rectsOf(current)[0]?.width > 4;

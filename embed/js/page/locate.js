@@ -87,7 +87,7 @@ const STATES = { checked: checkedState, pressed: checkedState, disabled: isDisab
 function hasRole(el, { value, match, states = {} }, named) {
   const role = roleOf(el);
   if (role !== (value === "image" ? "img" : value) || (match && !named(nameOf(el, role, NAMED_BY_CONTENT.has(role) || TABULAR.has(role))))) return false;
-  const drawn = (role === "option" && el.closest("select")) || el;
+  const drawn = (role === "option" && el.closest("select")) || (el.matches(USED_BY_LABEL) && labelsOf(el).find(isVisible)) || el;
   const hidden = () => !(drawn.checkVisibility({ visibilityProperty: true }) || isVisible(drawn)) || closest(el, (outer) => outer.getAttribute("aria-hidden") === "true");
   return Object.keys(STATES).every((state) => states[state] === undefined || STATES[state](el) === states[state]) && Boolean(states.includeHidden || !hidden());
 }

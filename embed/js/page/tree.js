@@ -11,8 +11,10 @@ class Item {
   states = "";
   /** What stands for a name that it lacks. */
   said = "";
-  /** The first words of the row that a control is in. */
-  record = "";
+  /** @type {Element | undefined} the row or list item that it stands for */
+  rowElement;
+  /** @type {Item | undefined} the one that it is in */
+  row;
   /** It, or something in it, can be acted on. */
   usable = false;
   /** @type {Text[] | undefined} */
@@ -48,7 +50,11 @@ class Walk {
   /** @type {Text[]} the run of inline text that is being gathered */
   #texts = [];
   #text = "";
+  #last = "";
+  /** The run has marks that its nodes lack. */
+  #marked = false;
   #keepsLines = false;
+  #struck = false;
 
   /** @param {boolean} everyRole also keep landmarks and the like that have one child */
   constructor(everyRole = false) {
@@ -59,16 +65,22 @@ class Walk {
   #flush(into) {
     if (!this.#texts.length) return;
     const name = this.#keepsLines ? this.#text.trim() : squeeze(this.#text);
-    const said = this.#keepsLines || this.#text.includes("\u2028") ? squeeze(this.#text.replaceAll("\u2028", "")) : name;
     if (name) {
       const item = new Item(this.#texts[0], "text");
       item.name = name;
-      item.said = said;
+      item.said = this.#keepsLines || this.#marked ? textOfRun(this.#texts) : name;
       item.texts = this.#texts;
       into.push(item);
     }
     this.#texts = [];
     this.#text = "";
+    this.#marked = false;
+  }
+
+  /** @param {string} text */
+  #mark(text) {
+    this.#text += text;
+    this.#marked = true;
   }
 
   /** @param {Element} el @param {string} tag @param {Item[]} into @param {boolean} shown @param {boolean} pointer @param {boolean} mute */
@@ -80,17 +92,22 @@ class Walk {
       const text = shown && !mute && !folded && isText(child) ? child.data : "";
       if (text && (this.#texts.length || /\S/.test(text))) {
         this.#texts.push(/** @type {Text} */ (child));
-        this.#text += text;
+        this.#last = text;
+        if (this.#struck) this.#mark(text.replace(/\S(.*\S)?/s, "~~$&~~"));
+        else this.#text += text;
       }
     };
+    const struck = this.#struck;
+    this.#struck ||= tag === "del" || tag === "s" || tag === "strike";
     eachChild(el, visit, tag);
+    this.#struck = struck;
   }
 
   /** @param {Element} el @param {Item[]} into @param {boolean} parentPointer @param {boolean} mute its text is a control's name */
   element(el, into, parentPointer, mute) {
     const tag = localNameOf(el);
     if (NEVER_DRAWN.has(tag)) return;
-    if (tag === "br") return void (this.#text += this.#keepsLines ? "\n" : "\u2028");
+    if (tag === "br") return this.#mark(this.#keepsLines ? "\n" : " ");
     if (tag === "area") return void (roleOf(el) && isVisible(el) && (this.#flush(into), into.push(describe(new Item(el, roleOf(el))))));
     const style = styleOf(el);
     const display = style.display;
@@ -102,14 +119,18 @@ class Walk {
     const role = shown ? roleOf(el, tag) : "";
 
     const control = tag === "label" && el instanceof HTMLLabelElement && shown ? el.control : null;
-    if (control && !control.checkVisibility({ visibilityProperty: true }) && control.matches("[type=checkbox], [type=radio], [type=file]")) {
+    if (control && !control.checkVisibility({ visibilityProperty: true }) && control.matches(USED_BY_LABEL)) {
       this.#flush(into);
       return void into.push(describe(new Item(control, roleOf(control)))); // a person uses it through this label
     }
     mute ||= Boolean(control?.checkVisibility({ visibilityProperty: true }) && !control.matches("[aria-label], [aria-labelledby]"));
     const clickable = shown && !control && !INTERACTIVE.has(role) && tag !== "body" && ((pointer && !parentPointer) || adopted.listeners.has(el));
-    const labelled = !role && shown && el.hasAttribute("aria-label");
-    if (flows && !role && !clickable && !labelled) return this.#children(el, tag, into, shown, pointer, mute);
+    const labelled = !role && shown && (el.hasAttribute("aria-label") || (el.hasAttribute("title") && !firstChildOf(el) && isVisible(el)));
+    if (flows && !role && !clickable && !labelled) {
+      const shift = this.#texts.length ? shiftOf(el, tag, this.#last) : "";
+      if (shift) this.#mark(shift);
+      return this.#children(el, tag, into, shown, pointer, mute);
+    }
 
     this.#flush(into);
     const item = new Item(el, role || "generic");
@@ -122,6 +143,7 @@ class Walk {
       this.#keepsLines = keptLines;
     }
     if (role || labelled) describe(item);
+    if (isRow(tag, role)) item.rowElement = el;
     this.#place(item, into, clickable, pointer);
   }
 
@@ -146,7 +168,7 @@ class Walk {
     const kept = KEPT.has(role) ? items.length > 0 || TABULAR.has(role) : this.everyRole && role !== "generic" && items.length > 0;
     item.usable ||= holdsUsable;
     if (speaks || kept || items.length > 1) into.push(item);
-    else if (items.length) into.push(items[0]);
+    else if (items.length) into.push(items[0]), (items[0].rowElement ??= item.rowElement);
   }
 
   /** @returns {Item} */
@@ -177,23 +199,6 @@ function optionsOf(select, role) {
   return role === "combobox" && items.length ? [Object.assign(new Item(items[0].node.firstChild ?? new Text(), "menu"), { items, usable: true })] : items;
 }
 
-/** Frameworks give a row another record and keep its nodes, so "Remove" alone does not say what it removes. @param {Element} control */
-function recordOf(control) {
-  const row = control.closest("tr, li, [role=row], [role=listitem]");
-  return row && row !== control ? firstWords(row, control).slice(0, 80) : "";
-}
-
-const NO_RECORD = setOf("button select textarea style script");
-
-/** @param {Node} parent @param {Element} except @returns {string} */
-function firstWords(parent, except) {
-  let words = "";
-  for (let node = firstChildOf(parent); node && !words; node = nextSiblingOf(node)) {
-    words = isText(node) ? squeeze(node.data) : isElement(node) && node !== except && !NO_RECORD.has(localNameOf(node)) ? firstWords(node, except) : "";
-  }
-  return words;
-}
-
 /** Fills in the name and the states. @param {Item} item */
 function describe(item) {
   const el = /** @type {Element} */ (item.node);
@@ -205,17 +210,20 @@ function describe(item) {
     const expanded = isExpanded(el);
     const disabled = isDisabled(el);
     const checkable = isCheckable(el, role);
-    if (role === "button" || checkable) item.record = recordOf(el);
     if (expanded !== undefined) states += expanded ? "e" : "c";
     if (disabled) states += "d";
     if (checkable) states += "x";
     if (isSelected(el)) states += "S";
+    if (isSet(el, "aria-current")) states += "C";
     if (role !== "link" && role !== "option") {
       if (!disabled && (checkable || el instanceof HTMLSelectElement || ((takesText(el) || isPicked(el)) && !isReadOnly(el)))) states += "s";
-      if (el instanceof HTMLSelectElement || (role === "button" && (el.getAttribute("aria-haspopup") ?? "false") !== "false")) states += "p";
+      if (el instanceof HTMLSelectElement ? role === "combobox" : role === "button" && isSet(el, "aria-haspopup")) states += "p";
+      if (el instanceof HTMLSelectElement && el.multiple) states += "M";
+      if (isSet(el, "aria-invalid")) states += "i";
       if (role === "textbox") states += isPicked(el) && !el.matches("[type=color]") ? "t" : el instanceof HTMLInputElement ? "" : "m";
     }
   } else if (role === "iframe") item.usable = true;
+  else if (role === "columnheader") states += el.matches("[aria-sort=ascending]") ? "<" : el.matches("[aria-sort=descending]") ? ">" : "";
   item.states = states;
   return item;
 }
@@ -252,11 +260,13 @@ function tree({ next, floor, since, everyRole }) {
   const lines = [];
   /** @type {Item[]} */
   const listed = [];
-  /** @param {Item} item @param {number} depth */
-  const list = (item, depth) => {
+  /** @param {Item} item @param {number} depth @param {Item} [row] @param {boolean} [reused] for another record */
+  const list = (item, depth, row, reused) => {
     const before = itemOf.get(item.node);
-    const was = before && before.index >= floor && saysTheSame(before, item) ? before : undefined;
-    if (!everyRole && was?.walk === walk) return; // a control with two labels
+    if (!everyRole && before?.walk === walk) return; // a control with two labels
+    const was = before && before.index >= floor && saysTheSame(before, item) && !(reused && actsOnItsRow(item)) ? before : undefined;
+    item.row = row;
+    if (item.rowElement) (row = item), (reused = before !== undefined && !holdsTheSameRecord(before, item));
     item.index = was?.index ?? next++;
     item.depth = depth;
     item.details = detailsOf(item, everyRole);
@@ -267,7 +277,7 @@ function tree({ next, floor, since, everyRole }) {
     if (was?.walk !== since || !readsTheSame(was, item)) lines.push(`${item.index}\t${depth}\t${item.role}\t${item.states}\t${field(item.name)}${item.details}`);
     else if (typeof run === "object" && run.to === was.at) run.to++;
     else lines.push({ from: was.at, to: was.at + 1 });
-    for (let i = 0; i < item.items.length; i++) list(item.items[i], depth + 1);
+    for (let i = 0; i < item.items.length; i++) list(item.items[i], depth + 1, row, reused);
   };
   list(new Walk(everyRole).document(), 0);
   // A snapshot shows no indices, so it takes none away.
@@ -294,9 +304,8 @@ function itemAt(index) {
     if (now.length && !saysTheSame(now[0], item)) {
       throw new Problem(`${stale}: it was ${JSON.stringify(item.name || item.said)} and is now ${JSON.stringify(now[0].name || now[0].said)}; observe again`);
     }
-    if (item.record && now[0].record !== item.record) {
-      throw new Problem(`${stale}: its row began with ${JSON.stringify(item.record)} and now with ${JSON.stringify(now[0].record)}; observe again`);
-    }
+    const change = changeOfRow(item);
+    if (change) throw new Problem(`${stale}: ${change}; observe again`);
   }
   return item;
 }
