@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -24,6 +25,7 @@ func TestMain(m *testing.M) { testscript.Main(m, testPrograms) }
 // holds the three durations of waits; a file "build" beside the binary holds a
 // version and a commit time.
 func testCuad() {
+	runtime.MemProfileRate = 0 // as in a release; the profile's records would pass for a leak
 	if text, err := os.ReadFile(filepath.Join(configDir(), "waits")); err == nil {
 		for i, field := range strings.Fields(string(text)) {
 			*[]*time.Duration{&waits.agent, &waits.dialog, &waits.approval}[i], _ = time.ParseDuration(field)

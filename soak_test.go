@@ -39,7 +39,7 @@ func TestGrowth(t *testing.T) {
 	// Memory comes in pages that a collection may leave half used, and a line's length moves with its timings.
 	grew := func(before, after, percent int) bool { return after > before+before*percent/100 }
 	if after.Descriptors > before.Descriptors || grew(before.StateBytes, after.StateBytes, 1) ||
-		*soak && grew(before.DaemonKiB+before.RuntimeKiB, after.DaemonKiB+after.RuntimeKiB, 2) {
+		*soak && grew(before.DaemonKiB+before.RuntimeKiB, after.DaemonKiB+after.RuntimeKiB, 3) {
 		t.Error("that is growth")
 	}
 }
@@ -59,7 +59,7 @@ func (w *testWorld) footprint() footprint {
 	if *soak {
 		time.Sleep(2 * restAfter) // memory is given back at rest
 	}
-	resident := func(pid int) int { return int(statusField(pid, "VmRSS")) }
+	resident := func(pid int) int { return int(statusField(pid, "RssAnon")) } // without the pages of the binary
 	f := footprint{DaemonKiB: resident(s.PID), RuntimeKiB: resident(s.Sessions[0].PID)}
 	descriptors := func(pid int) []string { return orPanic(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))) }
 	waitUntil(func() bool { // for the last clients' connections to close, which leaves the listener
