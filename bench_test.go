@@ -110,12 +110,8 @@ type measure struct {
 // race takes turns, so that all see the same load. Each output must match want.
 func (b *bench) race(rounds int, want string, contenders ...contender) []measure {
 	times, results := make([][]float64, len(contenders)), make([]measure, len(contenders))
-	for round := range rounds {
-		for turn := range contenders {
-			i := turn
-			if round%2 == 1 { // each inherits what the one before left running
-				i = (len(contenders) - turn) % len(contenders)
-			}
+	for range rounds {
+		for _, i := range rand.Perm(len(contenders)) { // each inherits what the one before left running
 			c := contenders[i]
 			if c.prepare != nil {
 				c.prepare()
@@ -136,13 +132,13 @@ func (b *bench) race(rounds int, want string, contenders ...contender) []measure
 
 // A work is the same thing done by the peer and by a script.
 type work struct {
-	name, want string
-	rounds     int
-	page       string // loaded before the first round, or with reload before each
-	reload     bool
-	paced      bool // each turn follows a pause of up to a frame, or their order would decide who just misses one
-	peer       func() string
-	script     string
+	name, want  string
+	rounds      int
+	page        string // loaded before the first round, or with reload before each
+	reload      bool
+	paced       bool          // each turn follows a pause of up to a frame, or their order would decide who just misses one
+	peer, floor func() string // there may be no floor
+	script      string
 }
 
 func (b *bench) compare(w work) {
@@ -159,14 +155,20 @@ func (b *bench) compare(w work) {
 		loadOurs()
 		b.js("await OBS()")
 	}
+	if w.floor != nil {
+		contenders = append(contenders, contender{nil, w.floor})
+	}
 	for i := range contenders {
 		if w.paced {
 			contenders[i].prepare = func() { time.Sleep(rand.N(time.Second / 60)) }
 		}
 	}
 	m := b.race(w.rounds, w.want, contenders...)
-	fmt.Printf("| %s | %.1f ms, %d B | %.1f ms (%.1f×), %d B | %.1f ms (%.1f×) |\n", w.name,
-		m[0].median, m[0].bytes, m[1].median, m[0].median/m[1].median, m[1].bytes, m[2].median, m[0].median/m[2].median)
+	fmt.Printf("| %s | %.1f ms, %d B |", w.name, m[0].median, m[0].bytes)
+	for _, ours := range m[1:] {
+		fmt.Printf(" %.1f ms (%.2f×), %d B |", ours.median, m[0].median/ours.median, ours.bytes)
+	}
+	fmt.Println()
 }
 
 func statusField(pid int, name string) float64 {
@@ -196,7 +198,7 @@ func (b *bench) memory(when string) {
 func BenchmarkAgainstPeer(tb *testing.B) {
 	b := newBench(tb)
 	form := b.site + "/signup.html"
-	fmt.Println("\n| Work | agent-browser | `cuad send` | `cuad mcp` |\n|---|---|---|---|")
+	fmt.Println("\n| Work | agent-browser | `cuad send` | `cuad mcp` | Bare CDP |\n|---|---|---|---|---|")
 	stopBoth := func() {
 		b.ab("close")
 		b.exec(b.cuad, "stop", "--all")
@@ -208,6 +210,8 @@ func BenchmarkAgainstPeer(tb *testing.B) {
 
 	b.ab("set", "viewport", fmt.Sprint(usualViewport.Width), fmt.Sprint(usualViewport.Height))
 	b.exec(b.cuad, "open", form)
+	floor := newFloor(tb, b)
+	floor.open(form)
 	clickAndObserve := func(selector string) func() string {
 		return func() string { return b.ab("click", selector) + b.ab("snapshot", "--delta") }
 	}
@@ -221,12 +225,12 @@ func BenchmarkAgainstPeer(tb *testing.B) {
 	for _, w := range []work{
 		{name: "Evaluate in the page", want: "42", rounds: 301, page: "/signup.html", peer: evaluate, script: evaluation},
 		{name: "The same after a pause", want: "42", rounds: 301, paced: true, peer: evaluate, script: evaluation},
-		{name: "Screenshot", want: `shot\.jpg|\[image: `, rounds: 101, paced: true,
+		{name: "Screenshot", want: `shot\.jpg|\[image: `, rounds: 101, paced: true, floor: floor.screenshot,
 			peer: func() string { return b.ab("screenshot", b.work+"/shot.jpg") }, script: "await CUATAB.getScreenshot()"},
 		{name: "Click and observe, small form", want: `Clicked \d`, rounds: 51, paced: true, page: "/counter.html", peer: clickAndObserve("#count"), script: click("#count")},
-		{name: "Navigation to that form", want: "Create an account", rounds: 31, paced: true,
+		{name: "Navigation to that form", want: "Create an account", rounds: 31, paced: true, floor: func() string { return floor.open(form) },
 			peer: func() string { return b.ab("open", form) }, script: `await CUATAB.goto("` + form + `"); nodeRepl.write(await CUATAB.title())`},
-		{name: "Form of 7 fields and buttons, from navigation to result", want: "Welcome, Ada! Plan: Team. Newsletter: yes", rounds: 31, paced: true,
+		{name: "Form of 7 fields and buttons, from navigation to result", want: "Welcome, Ada! Plan: Team. Newsletter: yes", rounds: 31, paced: true, floor: func() string { return floor.form(form) },
 			peer: func() string {
 				return b.ab("batch", "--bail", "open "+form, "fill #name Ada", "fill #email ada@example.com", "fill #company Engines", "fill #password difference",
 					"select #plan Team", "check #newsletter", "click #submit", "get text #result")
