@@ -247,7 +247,7 @@ func BenchmarkAgainstPeer(tb *testing.B) {
 		{name: "Full tree, 2,000-row table", want: "Edit 1999" + whole, rounds: 9, page: "/table.html", reload: true, peer: snapshot, script: "await OBS()"},
 		{name: "Full tree, `stdtypes.html`", want: "Please donate" + whole, rounds: 15, page: "/python/library/stdtypes.html", reload: true, peer: snapshot, script: "await OBS()"},
 		{name: "Full tree, `asyncio-task.html` (not tuned on)", want: "Please donate" + whole, rounds: 9, page: "/python/library/asyncio-task.html", reload: true, peer: snapshot, script: "await OBS()"},
-		{name: "Full tree, `genindex-P.html` (not tuned on)", want: "Please donate" + whole, rounds: 9, page: "/python/genindex-P.html", reload: true, peer: snapshot, script: "await OBS()"},
+		{name: "Full tree, `genindex-P.html`", want: "Please donate" + whole, rounds: 9, page: "/python/genindex-P.html", reload: true, peer: snapshot, script: "await OBS()"},
 		{name: "Click and observe, that table", want: "Edit 5 clicked", rounds: 21, page: "/table.html", peer: clickAndObserve("#b5"), script: click("#b5")},
 		{name: "The same, two changes far apart", want: `(?s)Top \d.*Bottom \d`, rounds: 9, peer: clickAndObserve("#both"), script: click("#both")},
 	} {
