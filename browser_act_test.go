@@ -76,6 +76,12 @@ func TestBrowserPointer(t *testing.T) {
 			await tab.getAXState(); await refused(tab.click(anns)); await tab.click(await n("Delete", 1))`,
 		want: []string{`its row said "2027-01-02 Ann" and now says "2027-01-02 Bob"`, `now says "Paid Invoice 1002"`}, hits: "Ann",
 	}, {
+		name: "a row that is itself clicked, and has a list of buttons",
+		page: `<table><tr style="cursor:pointer" onclick="hit('opened')"><td id=who>Ann<td><ul><li><button>Delete</button></ul></table>`,
+		script: `const known = [await n("row"), await n("Delete")]; await page.evaluate(() => who.textContent = "Bob");
+			for (const index of known) await refused(tab.click(index))`,
+		want: []string{`(its row said "Ann" and now says "Bob".*\n.*){2}`},
+	}, {
 		name: "a row that opens a menu of its own", page: `<ul><li>Milk <button onclick="menu.hidden = !menu.hidden; hit(menu.hidden)">More</button><p id=menu hidden>Choose one</ul>`,
 		script: `const more = await n("More"); await tab.click(more); await tab.getAXState(); await tab.click(more); await tab.click(more)`, hits: "false true false",
 	}, {

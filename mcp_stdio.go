@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sys/unix"
 )
 
 // What cuad's two MCP servers, `cuad mcp` and the built-in runtime, have in common.
@@ -45,7 +47,9 @@ func serveStdio(ctx context.Context, server *mcp.Server) error {
 func polledStdin() (stdin *os.File, restore func()) {
 	in, inErr := os.Stdin.Stat()
 	out, outErr := os.Stdout.Stat()
-	if inErr != nil || outErr != nil || in.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 || os.SameFile(in, out) || syscall.SetNonblock(syscall.Stdin, true) != nil {
+	flags, err := unix.FcntlInt(uintptr(syscall.Stdin), unix.F_GETFL, 0)
+	ownPipe := errors.Join(inErr, outErr, err) == nil && in.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 && !os.SameFile(in, out)
+	if polled := flags&unix.O_NONBLOCK != 0; !ownPipe || polled || syscall.SetNonblock(syscall.Stdin, true) != nil {
 		return os.Stdin, func() {}
 	}
 	stdin = os.NewFile(uintptr(syscall.Stdin), os.Stdin.Name())

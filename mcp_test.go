@@ -1,16 +1,21 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"image"
 	"image/png"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sys/unix"
 )
 
 func (w *testWorld) read(name string) string {
@@ -109,5 +114,28 @@ func TestOversizedImageIsShrunk(t *testing.T) {
 	fitted, scale := fitImage(large.Bytes())
 	if size, _, err := image.DecodeConfig(bytes.NewReader(fitted)); err != nil || size.Width != 2000 || size.Height != 50 || scale != 0.5 {
 		t.Errorf("got %v at %v: %v", size, scale, err)
+	}
+}
+
+func TestMCPLeavesItsInputAsItWas(t *testing.T) {
+	w := newDaemonWorld(t)
+	for _, nonblocking := range []bool{false, true} {
+		input, requests, err := os.Pipe()
+		must(t, err)
+		fd := input.Fd()
+		must(t, syscall.SetNonblock(int(fd), nonblocking))
+		server := w.command("mcp")
+		server.Stdin = os.NewFile(uintptr(orPanic(syscall.Dup(int(fd)))), "input") // which exec hands on in the mode that it has
+		replies := bufio.NewReader(orPanic(server.StdoutPipe()))
+		must(t, server.Start())
+		for id := range 3 { // the later ones find it waiting
+			fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":%d,"method":"ping"}`+"\n", id)
+			w.expect(t, orPanic(replies.ReadString('\n')), fmt.Sprintf(`"id":%d,"result"`, id))
+		}
+		must(t, errors.Join(requests.Close(), server.Wait()))
+		if flags := orPanic(unix.FcntlInt(fd, unix.F_GETFL, 0)); flags&unix.O_NONBLOCK != 0 != nonblocking {
+			t.Errorf("an input with nonblocking=%v was left with flags %#x", nonblocking, flags)
+		}
+		input.Close()
 	}
 }

@@ -122,7 +122,7 @@ func (q *queue) finish(o outcome) error {
 	if q.size > maxTicketFile {
 		return errors.Join(err, q.rewriteTickets())
 	}
-	// Blanked and written over, which costs a tenth of cutting the file and growing it.
+	// Blanked and written over, which costs less than cutting the file and growing it.
 	if len(q.open) == 0 {
 		q.size = 0
 	}

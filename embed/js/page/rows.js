@@ -8,6 +8,18 @@ const isRow = (tag, role) => tag === "tr" || tag === "li" || role === "row" || r
 /** @param {Item} item */
 const actsOnItsRow = ({ role, states }) => role === "button" || states.includes("x") || states.includes("k");
 
+/** @type {WeakMap<Element, string[]>} what each row held at the last walk */
+const records = new WeakMap();
+/** @type {string[]} */
+const NO_RECORD = [];
+
+/** A list item that is only a button has none, and is part of the row around it. @param {Item} item */
+function recordOf(item) {
+  if (!item.rowElement) return NO_RECORD;
+  if (!INTERACTIVE.has(item.role)) return wordsOf(item);
+  return item.node === item.rowElement ? [item.name] : NO_RECORD;
+}
+
 /** What a row says, apart from its controls and the rows in it. @param {Item} item @param {string[]} words */
 function wordsOf({ items }, words = []) {
   for (const item of items) {
@@ -24,10 +36,9 @@ const TELLING_WORDS = 6;
 /**
  * Text may come or go, as a menu's does, and after the first words small numbers
  * may change, as counts and totals do. Any other change may be another record.
- * @param {Item} before @param {Item} now
+ * @param {string[]} a @param {string[]} b
  */
-function holdsTheSameRecord(before, now) {
-  const [a, b] = [wordsOf(before), wordsOf(now)];
+function isSameRecord(a, b) {
   if (a.every((word, i) => word === b[i])) return true;
   const [was, is] = [a, b].map((words) => words.map((word, i) => (i ? word.replace(/\b\d{1,3}\b/g, "0") : word)));
   /** @param {string[]} some @param {string[]} all */
@@ -42,7 +53,8 @@ function changeOfRow(control) {
   /** @type {Item[]} */
   const found = [];
   new Walk().element(row.rowElement, found, false, false);
-  if (!found.length || holdsTheSameRecord(row, found[0])) return "";
-  const [was, is] = [row, found[0]].map((item) => JSON.stringify(wordsOf(item).join(" ").slice(0, 120)));
-  return `its row said ${was} and now says ${is}`;
+  const [was, is] = [recordOf(row), found.length ? recordOf(found[0]) : NO_RECORD];
+  /** @param {string[]} words */
+  const quoted = (words) => JSON.stringify(words.join(" ").slice(0, 120));
+  return isSameRecord(was, is) ? "" : `its row said ${quoted(was)} and now says ${quoted(is)}`;
 }

@@ -168,7 +168,10 @@ class Walk {
     const kept = KEPT.has(role) ? items.length > 0 || TABULAR.has(role) : this.everyRole && role !== "generic" && items.length > 0;
     item.usable ||= holdsUsable;
     if (speaks || kept || items.length > 1) into.push(item);
-    else if (items.length) into.push(items[0]), (items[0].rowElement ??= item.rowElement);
+    else if (items.length) {
+      items[0].rowElement ??= item.rowElement;
+      into.push(items[0]);
+    }
   }
 
   /** @returns {Item} */
@@ -264,9 +267,14 @@ function tree({ next, floor, since, everyRole }) {
   const list = (item, depth, row, reused) => {
     const before = itemOf.get(item.node);
     if (!everyRole && before?.walk === walk) return; // a control with two labels
+    const words = recordOf(item);
+    if (item.rowElement && words.length) {
+      row = item;
+      reused = !isSameRecord(records.get(item.rowElement) ?? words, words);
+      records.set(item.rowElement, words);
+    }
     const was = before && before.index >= floor && saysTheSame(before, item) && !(reused && actsOnItsRow(item)) ? before : undefined;
     item.row = row;
-    if (item.rowElement) (row = item), (reused = before !== undefined && !holdsTheSameRecord(before, item));
     item.index = was?.index ?? next++;
     item.depth = depth;
     item.details = detailsOf(item, everyRole);
@@ -304,8 +312,8 @@ function itemAt(index) {
     if (now.length && !saysTheSame(now[0], item)) {
       throw new Problem(`${stale}: it was ${JSON.stringify(item.name || item.said)} and is now ${JSON.stringify(now[0].name || now[0].said)}; observe again`);
     }
-    const change = changeOfRow(item);
-    if (change) throw new Problem(`${stale}: ${change}; observe again`);
   }
+  const change = changeOfRow(item);
+  if (change) throw new Problem(`${stale}: ${change}; observe again`);
   return item;
 }
