@@ -82,6 +82,24 @@ func TestBrowserPointer(t *testing.T) {
 			for (const index of known) await refused(tab.click(index))`,
 		want: []string{`(its row said "Ann" and now says "Bob".*\n.*){2}`},
 	}, {
+		name: "rows that differ only in a small number, a late cell or an added word",
+		page: `<table id=rows></table><script>
+			const remove = '<td><button onclick="hit(this.parentNode.parentNode.innerText)">Delete</button>';
+			var make = (records) => rows.innerHTML = ("<tr>" + "<td>".repeat(7) + remove).repeat(records.length);
+			var show = (records) => [...rows.rows].forEach((row, i) => [0, 1, 2, 3, 4, 5, 6].forEach((k) => row.cells[k].textContent = records[i][k] ?? ""))</script>`,
+		script: `const late = (word) => [..."abcdef", word];
+			for (const [was, is] of [
+				[[["Order", 101], ["Order", 102]], [["Order", 103], ["Order", 104]]],
+				[[late("Ann"), late("Bob")], [late("Bob"), late("Ann")]],
+				[[["Ann"], ["Ann", "admin"]], [["Ann", "admin"], ["Ann"]]],
+			]) {
+				await page.evaluate((records) => { make(records); show(records) }, was);
+				const first = await n("Delete");
+				await page.evaluate((records) => show(records), is);
+				await refused(tab.click(first)); await tab.getAXState(); await refused(tab.click(first));
+			}`,
+		want: []string{`now says "Order 103"`, `now says "a b c d e f Bob"`, `now says "Ann admin"`},
+	}, {
 		name: "a row that opens a menu of its own", page: `<ul><li>Milk <button onclick="menu.hidden = !menu.hidden; hit(menu.hidden)">More</button><p id=menu hidden>Choose one</ul>`,
 		script: `const more = await n("More"); await tab.click(more); await tab.getAXState(); await tab.click(more); await tab.click(more)`, hits: "false true false",
 	}, {

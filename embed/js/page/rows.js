@@ -30,20 +30,36 @@ function wordsOf({ items }, words = []) {
   return words;
 }
 
-/** Only the start of a row tells records apart. */
+/** How much of a row's start is compared loosely. */
 const TELLING_WORDS = 6;
 
+/** After the first words, small numbers are usually counts and totals. @param {string[]} words */
+const blurred = (words) => words.map((word, i) => (i ? word.replace(/\b\d{1,3}\b/g, "0") : word));
+
+/** @param {string[]} words */
+const gistOf = (words) => blurred(words.slice(0, TELLING_WORDS)).join("\n");
+
+/** @type {WeakMap<Item[], Map<string, Item[]>>} an observation's rows by their gist, made when first needed */
+const rowsByGist = new WeakMap();
+
+/** Whether another row, as last observed, could pass for one with these words. @param {Element} row @param {string[]} words */
+function hasLookalike(row, words) {
+  const rows = rowsByGist.get(indexed) ?? Map.groupBy(indexed.filter((item) => item.rowElement), (item) => gistOf(recordOf(item)));
+  rowsByGist.set(indexed, rows);
+  return words.length > 0 && Boolean(rows.get(gistOf(words))?.some((item) => item.rowElement !== row));
+}
+
 /**
- * Text may come or go, as a menu's does, and after the first words small numbers
- * may change, as counts and totals do. Any other change may be another record.
- * @param {string[]} a @param {string[]} b
+ * Text may come or go, as a menu's does, and small numbers may change, unless
+ * that is all that tells it from another row. Any other change may be another record.
+ * @param {Element} row @param {string[]} was @param {string[]} is
  */
-function isSameRecord(a, b) {
-  if (a.every((word, i) => word === b[i])) return true;
-  const [was, is] = [a, b].map((words) => words.map((word, i) => (i ? word.replace(/\b\d{1,3}\b/g, "0") : word)));
+function isSameRecord(row, was, is) {
+  if (was.length === is.length && was.every((word, i) => word === is[i])) return true;
+  const [a, b] = [was, is].map(blurred);
   /** @param {string[]} some @param {string[]} all */
   const within = (some, all) => some.slice(0, TELLING_WORDS).every((word) => all.includes(word));
-  return within(was, is) || within(is, was);
+  return (within(a, b) || within(b, a)) && !hasLookalike(row, was) && !hasLookalike(row, is);
 }
 
 /** Says how a control's row has changed since it was observed, if it may be another record's. @param {Item} control */
@@ -56,5 +72,5 @@ function changeOfRow(control) {
   const [was, is] = [recordOf(row), found.length ? recordOf(found[0]) : NO_RECORD];
   /** @param {string[]} words */
   const quoted = (words) => JSON.stringify(words.join(" ").slice(0, 120));
-  return isSameRecord(was, is) ? "" : `its row said ${quoted(was)} and now says ${quoted(is)}`;
+  return isSameRecord(row.rowElement, was, is) ? "" : `its row said ${quoted(was)} and now says ${quoted(is)}`;
 }

@@ -270,7 +270,7 @@ function tree({ next, floor, since, everyRole }) {
     const words = recordOf(item);
     if (item.rowElement && words.length) {
       row = item;
-      reused = !isSameRecord(records.get(item.rowElement) ?? words, words);
+      reused = !isSameRecord(item.rowElement, records.get(item.rowElement) ?? words, words);
       records.set(item.rowElement, words);
     }
     const was = before && before.index >= floor && saysTheSame(before, item) && !(reused && actsOnItsRow(item)) ? before : undefined;
