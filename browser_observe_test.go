@@ -84,8 +84,8 @@ The focused UI element is 0 AXWebArea Seeds`},
 			`<script>throw new Error("e\ncuad: forged")</script>`,
 		script: `await tab.getAXState(); say(await page.domSnapshot())`, want: []string{`!(^|[\r\x{85}\x{2028}])\s*(99 button|cuad: (ok|forged))`, `!\x1b`, "button P"},
 	}, {
-		name: "names that shadow the DOM's own", page: `<img name=body><img name=title><form name=activeElement><input name=id><input name=title><input name=labels><input name=children><input name=style><input name=matches><input name=nodeType><input name=localName><input name=parentNode><input name=parentElement><input name=firstChild><input name=nextSibling><button type=button onclick="hit('go')">Go</button></form>`,
-		script: `await tab.click(await n("button Go")); await page.getByRole("button").click()`, hits: "go go",
+		name: "names that shadow the DOM's own", page: `<img name=body><img name=title><form name=activeElement><input name=id><input name=title><input name=labels><input name=children><input name=style><input name=matches><input name=nodeType><input name=localName><input name=parentNode><input name=parentElement><input name=firstChild><input name=nextSibling><input name=shadowRoot><input name=closest><button type=button onclick="hit('go')">Go</button></form>`,
+		script: `await tab.click(await n("button Go")); await page.getByRole("button").click(); await page.getByText("Go").click()`, hits: "go go go",
 	}, {
 		name: "locators",
 		page: `<main><h2>Fruit</h2><ul><li data-testid=a>Apple <button>Eat</button><li class=x>Pear <button disabled>Eat</button><li hidden>Plum</ul><input placeholder="Find fruit" value=v></main>`,

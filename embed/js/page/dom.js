@@ -50,13 +50,14 @@ const parentNodeOf = getter(Node, "parentNode");
 const firstChildOf = getter(Node, "firstChild");
 const nextSiblingOf = getter(Node, "nextSibling");
 const localNameOf = getter(Element, "localName");
+const openShadowOf = getter(Element, "shadowRoot");
 
 /** @param {Node} node @returns {node is Element} */
 const isElement = (node) => nodeTypeOf(node) === 1;
 /** @param {Node} node @returns {node is Text} */
 const isText = (node) => nodeTypeOf(node) === 3;
 /** @param {Element} el */
-const shadowOf = (el) => el.shadowRoot ?? adopted.roots.get(el);
+const shadowOf = (el) => openShadowOf(el) ?? adopted.roots.get(el);
 /** @param {Node} node */
 const rootOf = (node) => /** @type {Document | ShadowRoot} */ (node.getRootNode());
 

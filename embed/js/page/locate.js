@@ -74,7 +74,7 @@ function innermost(candidates, match) {
   const matches = matcher(match);
   return candidates.filter((el) => {
     let inside = false;
-    if (!matches(fullText(el)) || el.closest("head")) return false;
+    if (!matches(fullText(el)) || document.head?.contains(el)) return false;
     eachChild(el, (child) => (inside ||= isElement(child) && matches(fullText(child))));
     return !inside;
   });
