@@ -19,7 +19,7 @@ const spoolFrom = 8 << 10
 // take stays in the message.
 func spool(r *mcp.CallToolResult, dir string) *mcp.CallToolResult {
 	for i, content := range r.Content {
-		link := &mcp.ResourceLink{Name: newID()}
+		link := &mcp.ResourceLink{}
 		var data []byte
 		switch block := content.(type) {
 		case *mcp.TextContent:
@@ -30,6 +30,7 @@ func spool(r *mcp.CallToolResult, dir string) *mcp.CallToolResult {
 		if len(data) < spoolFrom {
 			continue
 		}
+		link.Name = newID()
 		path := filepath.Join(dir, link.Name)
 		if os.WriteFile(path, data, 0o600) == nil {
 			link.URI, r.Content[i] = fileURL(path), link

@@ -195,15 +195,17 @@ function contentOf(el, named, hiddenToo) {
   let text = generates ? generatedText(el, "::before") : "";
   eachChild(el, (child) => {
     if (isText(child)) return void (text += child.data);
-    if (!isElement(child) || child === named || NEVER_DRAWN.has(localNameOf(child))) return;
+    if (!isElement(child) || child === named) return;
+    const tag = localNameOf(child);
+    if (NEVER_DRAWN.has(tag)) return;
     const { display, visibility } = styleOf(child);
     if (!hiddenToo && (display === "none" || visibility !== "visible" || child.getAttribute("aria-hidden") === "true")) return;
-    const role = roleOf(child);
+    const role = roleOf(child, tag);
     if (/^(group|menu|tree|listbox|iframe)$/.test(role)) return;
     const isField = /^(textbox|searchbox|combobox|spinbutton|slider)$/.test(role);
     const own = isField ? valueOf(child, role) : child.getAttribute("aria-label") || (role === "img" || role === "button" ? nameOf(child, role) : "");
     const part = own || (isField ? "" : contentOf(child, named, hiddenToo) || child.getAttribute("title") || "");
-    text += own || localNameOf(child) === "br" || (display !== "inline" && display !== "contents") ? ` ${part} ` : shiftOf(child, localNameOf(child), text) + part;
+    text += own || tag === "br" || (display !== "inline" && display !== "contents") ? ` ${part} ` : shiftOf(child, tag, text) + part;
   });
   return generates ? text + generatedText(el, "::after") : text;
 }

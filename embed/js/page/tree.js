@@ -194,7 +194,7 @@ function isFoldedAway(el, style) {
 }
 
 /** Tells one nameless icon from another. @param {Element} el */
-const hintOf = (el) => nameOf(el, "", true) || squeeze(el.getAttribute("class") ?? "").slice(0, 40);
+const hintOf = (el) => nameOf(el, "", true) || attributeOf(el, "class").slice(0, 40);
 
 /** @param {HTMLSelectElement} select @param {string} role @returns {Item[]} */
 function optionsOf(select, role) {
