@@ -8,11 +8,16 @@ linters:
   enable:
     - errorlint
     - gocritic
+    - lll
     - misspell
     - modernize
     - nilerr
     - unconvert
     - unparam
+  settings:
+    lll:
+      line-length: 120
+      tab-width: 4
   exclusions:
     presets:
       - std-error-handling

@@ -19,24 +19,10 @@ import (
 type trust struct {
 	granted  []permission
 	released []permission
-	apps     []heldApp // used in this turn
+	apps     []usedApp // used in this turn
 	revision int       // counts revocations
 	audited  map[auditEntry]bool
 }
-
-// A decider is who settled a request.
-type decider string
-
-const (
-	byGuard        decider = "guard"
-	byRelease      decider = "release"
-	byGrant        decider = "grant"
-	byPolicy       decider = "policy"
-	byPerson       decider = "person"
-	byTimeout      decider = "time-out"
-	byInterruption decider = "interruption"
-	byCuad         decider = "cuad"
-)
 
 type verdict struct {
 	accept bool
@@ -55,7 +41,7 @@ func (s *session) decide(e elicitation) elicitationAnswer {
 	var v verdict
 	switch {
 	case !known:
-		w, v = wish{}, refusal(byCuad, "it is no request that cuad knows how to put to a person")
+		w, v = accessRequest{}, refusal(byCuad, "it is no request that cuad knows how to put to a person")
 	case j == nil:
 		v = refusal(byCuad, "it came outside a job")
 	case w.quiet:
@@ -84,7 +70,7 @@ func (s *session) decide(e elicitation) elicitationAnswer {
 	return elicitationAnswer{Action: "cancel"}
 }
 
-func refusalNote(w wish, v verdict) string {
+func refusalNote(w accessRequest, v verdict) string {
 	what := "a request of the runtime"
 	if w.Kind != "" {
 		what = w.describe()
@@ -94,7 +80,7 @@ func refusalNote(w wish, v verdict) string {
 
 // audit records a decision. What a standing grant allows is recorded once in a
 // session, or a few clicks would push all else out of the log.
-func (s *session) audit(w wish, v verdict) {
+func (s *session) audit(w accessRequest, v verdict) {
 	entry := auditEntry{Event: "refuse", Session: s.name, Runtime: s.kind, Asked: cmp.Or(w.String(), "unrecognised"), By: v.by, Detail: v.why}
 	if v.accept {
 		entry.Event = "accept"
@@ -111,7 +97,7 @@ func (s *session) audit(w wish, v verdict) {
 	s.d.audit.record(entry)
 }
 
-func (s *session) judge(j *job, w wish) verdict {
+func (s *session) judge(j *job, w accessRequest) verdict {
 	s.deciding.Lock()
 	defer s.deciding.Unlock()
 	v, settled := s.rule(j, w)
@@ -134,7 +120,7 @@ func (s *session) judge(j *job, w wish) verdict {
 
 // rule applies all that needs no person. If that settles nothing, the verdict
 // is the refusal that stands until a person says otherwise.
-func (s *session) rule(j *job, w wish) (v verdict, settled bool) {
+func (s *session) rule(j *job, w accessRequest) (v verdict, settled bool) {
 	j.caller() // the guard has to have met this job's hosts
 	if why := s.d.guard.objection(w); why != "" {
 		return refusal(byGuard, why+"; nothing switches the guard off"), true
@@ -158,15 +144,15 @@ func (s *session) rule(j *job, w wish) (v verdict, settled bool) {
 	case session:
 		return verdict{true, byGrant, "this session"}, true
 	}
-	switch key := grants.covering(w, throwaway); {
+	switch key := grants.keyGranting(w, throwaway); {
 	case key != "":
 		return verdict{true, byGrant, key}, true
 	case grants.Policy == policyAutoSafe && w.harmless:
 		return verdict{true, byPolicy, string(policyAutoSafe)}, true
 	}
 	missing := "only a person can approve this, when asked"
-	if what := w.lasting(); what != "" {
-		missing = "the missing grant is: " + pasteable("allow", what)
+	if what := w.lastingGrant(); what != "" {
+		missing = "the missing grant is: " + commandLine("allow", what)
 	}
 	return refusal(byPolicy, strings.Join(append([]string{"the policy is deny; " + missing}, grants.nearMisses(w)...), "; ")), unattended
 }
@@ -180,9 +166,9 @@ func (d *daemon) holdWhileAsking(j *job) bool {
 		return false
 	}
 	defer j.clock.pause()()
-	defer j.changed.fire()
+	defer j.changed.notify()
 	j.held = true
-	j.changed.fire()
+	j.changed.notify()
 	for len(d.pending) > 0 && d.settled.wait(j.ctx, &d.mu) == nil {
 	}
 	j.held = false
@@ -190,7 +176,7 @@ func (d *daemon) holdWhileAsking(j *job) bool {
 }
 
 // grant keeps a person's yes for as long as they said.
-func (s *session) grant(j *job, w wish, lasts scope) {
+func (s *session) grant(j *job, w accessRequest, lasts scope) {
 	if lasts != scopeOnce {
 		s.released = slices.DeleteFunc(s.released, w.same)
 	}
@@ -219,8 +205,8 @@ func (d *daemon) revoke(subject string) (notes []string) {
 	var only grants
 	only.set(g, true)
 	meant := func(p permission) bool {
-		return p.String() == g.value || p.Subject != "" && p.Subject == respell(g.value) ||
-			only.covering(wish{permission: p}, false) != "" || only.covering(wish{permission: permission{kindSite, p.Subject}}, false) != ""
+		return p.String() == g.value || p.Subject != "" && p.Subject == guessOrigin(g.value) ||
+			only.keyGranting(accessRequest{permission: p}, false) != "" || only.keyGranting(accessRequest{permission: permission{kindSite, p.Subject}}, false) != ""
 	}
 	defer d.forgetSites()
 	d.mu.Lock()
@@ -234,7 +220,7 @@ func (d *daemon) revoke(subject string) (notes []string) {
 		}
 		if len(s.granted) < before {
 			notes = append(notes, fmt.Sprintf("session %s: revoked %s", s.name, subject))
-			d.audit.record(auditEntry{Event: "grants", Session: s.name, Runtime: s.kind, Detail: "revoke " + brief(subject, 200)})
+			d.audit.record(auditEntry{Event: "grants", Session: s.name, Runtime: s.kind, Detail: "revoke " + shortLine(subject, 200)})
 		}
 		if s.kind != runtimeBuiltin && g.key != keyApps {
 			notes = append(notes, fmt.Sprintf("session %s: the %s runtime remembers a site until the session ends; run: cuad stop --session %s", s.name, s.kind, shellQuote(s.name)))
@@ -250,7 +236,7 @@ func (d *daemon) forgetSites() {
 	d.locked(func() {
 		for _, s := range d.sessions {
 			if rt := s.runtime; s.kind == runtimeBuiltin && s.running != nil {
-				told.Go(func() { _ = rt.tool(context.Background(), forgetTool, struct{}{}) }) // a dead runtime remembers nothing
+				told.Go(func() { _ = rt.tool(context.Background(), revokeTool, struct{}{}) }) // a dead runtime remembers nothing
 			}
 		}
 	})

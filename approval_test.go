@@ -17,11 +17,11 @@ func init() { testPrograms["rawrequest"] = rawRequest }
 // rawrequest JSON... hands each line to the daemon as it is, and prints the final replies.
 func rawRequest() {
 	for _, line := range os.Args[1:] {
-		l := orPanic(newClient(addressee{}).dial(time.Now().Add(controlTimeout)))
+		l := orPanic(newClient(sessionRef{}).dial(time.Now().Add(controlTimeout)))
 		fmt.Fprintln(l, line)
-		var answer reply
+		var answer daemonReply
 		for l.read(&answer) == nil && answer.Result == nil && answer.Left > 0 {
-			answer = reply{}
+			answer = daemonReply{}
 		}
 		fmt.Printf("%s", jsonLine(answer))
 		l.Close()
@@ -61,15 +61,15 @@ func TestOnlyTheExactOriginMatchesAGrant(t *testing.T) {
 		entry, origin := strings.Join(written[:], ""), strings.Join(asked[:], "")
 		g := grants{Origins: []string{entry}}
 		granted := func(kind permissionKind) bool {
-			return g.covering(wish{permission: permission{kind, origin}}, true) != ""
+			return g.keyGranting(accessRequest{permission: permission{kind, origin}}, true) != ""
 		}
 		switch site := granted(kindSite); {
 		case site && origin != entry, !site && origin == entry && exact(written):
 			t.Fatalf("the entry %q grants %q: %v", entry, origin, site)
 		case site && (strings.ContainsAny(entry, "*@?# \\AH") || strings.Count(entry, "/") != 2 || strings.Contains(entry, ":0")):
 			t.Fatalf("%q is no origin, yet it grants", entry)
-		case origin == entry && site == (len(g.faults()) > 0):
-			t.Fatalf("%q grants: %v, with the faults %q", entry, site, g.faults())
+		case origin == entry && site == (len(g.invalidEntries()) > 0):
+			t.Fatalf("%q grants: %v, with the faults %q", entry, site, g.invalidEntries())
 		case slices.ContainsFunc([]permissionKind{kindUpload, kindDownload, kindCDP, kindApp}, granted):
 			t.Fatalf("%q grants more than a site", entry)
 		}
@@ -80,7 +80,7 @@ func TestOnlyTheExactOriginMatchesAGrant(t *testing.T) {
 // zenity is in approval_dialog.txtar.
 func TestDialogsGetForeignTextAsText(t *testing.T) {
 	const name = `" & (beep) & "<b>bold</b>\n`
-	a := approval{Session: "default", wish: wish{permission: permission{kindApp, "org.example.Pad"}, Warning: name, Scopes: scopes{scopeOnce, scopeSession}}}
+	a := approval{Session: "default", accessRequest: accessRequest{permission: permission{kindApp, "org.example.Pad"}, Warning: name, Scopes: scopes{scopeOnce, scopeSession}}}
 	question := "An agent (session default) wants to use the app org.example.Pad."
 	for program, want := range map[string][]string{
 		"osascript": {"-e", chooseScript, question + "\n" + name, "Decline", "Allow once", "Allow for this session"},
@@ -105,7 +105,7 @@ func TestDialogsGetForeignTextAsText(t *testing.T) {
 func TestPublicWebLeavesOutPrivateAddresses(t *testing.T) {
 	g := grants{PublicWeb: true}
 	covered := func(host string, throwaway bool) bool {
-		return g.covering(wish{permission: permission{kindSite, "http://" + host}}, throwaway) != ""
+		return g.keyGranting(accessRequest{permission: permission{kindSite, "http://" + host}}, throwaway) != ""
 	}
 	// Literal addresses only: nothing is looked up or reached.
 	if !covered("203.0.113.7", true) || covered("203.0.113.7", false) {

@@ -186,7 +186,7 @@ func (b *bench) pids() []int {
 }
 
 func (b *bench) memory(when string) {
-	time.Sleep(2 * restAfter)
+	time.Sleep(2 * releaseMemoryAfter)
 	var ours float64
 	for _, pid := range b.pids() {
 		ours += statusField(pid, "VmRSS") / 1024

@@ -24,7 +24,7 @@ type web struct {
 	starting chan struct{} // a lock that a call can give up on
 
 	mu        sync.Mutex // guards the rest, and the state of every tab and frame
-	changed   beacon
+	changed   broadcast
 	browser   *browser
 	tabs      []*tab
 	lastTab   int

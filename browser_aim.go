@@ -37,7 +37,7 @@ func (t *tab) attempt(c *call, a aim, try func(*frame, aim) error) error {
 		case err == nil:
 			return nil
 		case !mayPass(err) && a.Steps != nil && errors.As(err, new(*problem)):
-			return fmt.Errorf("%w (locator: %s)", err, brief(describeSteps(a.Steps), 300))
+			return fmt.Errorf("%w (locator: %s)", err, shortLine(describeSteps(a.Steps), 300))
 		case !mayPass(err), a.Steps == nil && round > 1:
 			return err
 		case a.Steps == nil: // an index was there when observed, so only what is under way can help
@@ -45,9 +45,9 @@ func (t *tab) attempt(c *call, a aim, try func(*frame, aim) error) error {
 				return err
 			}
 		case left() <= 0 && round > 0:
-			return fmt.Errorf("Playwright selector deadline exceeded after %v: %w (locator: %s)", limit, err, brief(describeSteps(a.Steps), 300)) //nolint:staticcheck // the vendor's wording, which scripts match
+			return fmt.Errorf("Playwright selector deadline exceeded after %v: %w (locator: %s)", limit, err, shortLine(describeSteps(a.Steps), 300)) //nolint:staticcheck // the vendor's wording, which scripts match
 		case round > 0:
-			pause(c, retryEvery)
+			sleep(c, retryEvery)
 		}
 	}
 }
@@ -75,7 +75,7 @@ func (t *tab) frameOf(c *call, a aim, thorough bool) (*frame, aim, error) {
 		}
 		owner := aim{Steps: a.Steps[:i]}
 		a.Steps = a.Steps[i+1:]
-		f, err = t.descend(c, f, func() (cdp.FrameID, error) { return ask[cdp.FrameID](c, t, f, "frameOf", owner) })
+		f, err = t.descend(c, f, func() (cdp.FrameID, error) { return ask[cdp.FrameID](c, t, f, "frameOfTarget", owner) })
 	}
 	return f, a, err
 }
@@ -143,7 +143,7 @@ func (t *tab) findSpot(c *call, f *frame, a aim, press bool) (spot, error) {
 	if err := t.discoverNewFrames(c, f); err != nil {
 		return spot{}, err
 	}
-	s, err := ask[spot](c, t, f, "aimAt", spotRequest{aim: a, Press: press})
+	s, err := ask[spot](c, t, f, "findPoints", spotRequest{aim: a, Press: press})
 	s.frames = []*frame{f}
 	if err == nil && s.Frame != "" {
 		_, err = t.spotAt(c, f, s.Points[0])
@@ -167,14 +167,14 @@ func (t *tab) lift(c *call, s *spot, request spotRequest) error {
 		// Between processes a scroll travels late, and input is routed by what was last drawn.
 		remote := parent.agent.session != f.agent.session
 		if remote && !request.measuring {
-			if _, err = ask[any](c, t, parent, "painted", nil); err != nil {
+			if _, err = ask[any](c, t, parent, "waitForPaint", nil); err != nil {
 				return err
 			}
 		}
 		request.Frame, request.Points = f.id, s.Points
-		lifted, err := ask[spot](c, t, parent, "lift", request)
+		lifted, err := ask[spot](c, t, parent, "mapFromFrame", request)
 		if err == nil && lifted.Scrolled && !request.measuring && (remote || s.frames[0].agent.session != f.agent.session) {
-			_, err = ask[any](c, t, parent, "painted", nil)
+			_, err = ask[any](c, t, parent, "waitForPaint", nil)
 		}
 		if err != nil {
 			return err
@@ -191,7 +191,7 @@ func (t *tab) uncovered(c *call, f *frame, a aim) error {
 		return nil
 	}
 	a.Force = true
-	s, err := ask[spot](c, t, f, "aimAt", a)
+	s, err := ask[spot](c, t, f, "findPoints", a)
 	if errors.As(err, new(*problem)) {
 		return nil
 	} else if err != nil {
@@ -268,7 +268,7 @@ type box struct {
 }
 
 func (t *tab) boundingBox(c *call, a aim) (*box, error) {
-	s, f, err := askAt[spot](c, t, a, "corners", justAim)
+	s, f, err := askAt[spot](c, t, a, "boundingCorners", justAim)
 	if err != nil || len(s.Points) == 0 {
 		return nil, err
 	}

@@ -136,10 +136,10 @@ func byValue(v any) *runtime.CallArgument {
 }
 
 func (f *frame) post(request string, arguments any) pending[runtime.CallFunctionOnResult] {
-	return callIn(f.agent, "(name, request) => cuad.ask(name, request)", byValue(request), byValue(arguments))
+	return callIn(f.agent, "(name, request) => cuad.request(name, request)", byValue(request), byValue(arguments))
 }
 
-// ask makes a request of embed/js/page/agent.js, in a frame that was entered.
+// ask makes a request of embed/js/page/requests.js, in a frame that was entered.
 func ask[R any](c *call, t *tab, f *frame, request string, arguments any) (result R, err error) {
 	if c.Err() != nil {
 		return result, context.Cause(c)

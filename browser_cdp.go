@@ -23,7 +23,7 @@ type cdpConn struct {
 	lastID  int64
 	waiting map[int64]cdpWaiter
 	outbox  []*cdproto.Message
-	posted  beacon
+	posted  broadcast
 }
 
 type cdpWaiter struct {
@@ -129,7 +129,7 @@ func (s cdpSession) post(method string, params any, deliver func(*cdproto.Messag
 	c.lastID++
 	c.waiting[c.lastID] = cdpWaiter{s.id, deliver}
 	c.outbox = append(c.outbox, &cdproto.Message{ID: c.lastID, SessionID: s.id, Method: cdproto.MethodType(method), Params: raw})
-	c.posted.fire()
+	c.posted.notify()
 }
 
 func decodeReply[R any](m *cdproto.Message) (result R, err error) {

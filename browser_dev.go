@@ -169,7 +169,7 @@ func (t *tab) responded(e network.EventResponseReceived) {
 	r.Status = e.Response.Status
 	isPage := r.Type == "document" && r.frame == t.top.id
 	if r.Status >= 400 && (isPage || (r.Type == "fetch" || r.Type == "xhr") && t.gate.knows(r.site)) {
-		t.out.note(fmt.Sprintf("tab %s got HTTP %d for %s %s", t.id, r.Status, r.Method, brief(t.mask(r.URL), 200)))
+		t.out.note(fmt.Sprintf("tab %s got HTTP %d for %s %s", t.id, r.Status, r.Method, shortLine(t.mask(r.URL), 200)))
 	}
 	if e.Response.MimeType == "text/event-stream" {
 		t.requestEnded(e.RequestID, "")
@@ -187,7 +187,7 @@ func (t *tab) requestEnded(id network.RequestID, failure string) {
 		return
 	}
 	if failure != "net::ERR_ABORTED" {
-		t.out.note(fmt.Sprintf("tab %s could not load %s: %s", t.id, brief(t.mask(r.URL), 200), failure))
+		t.out.note(fmt.Sprintf("tab %s could not load %s: %s", t.id, shortLine(t.mask(r.URL), 200), failure))
 	} else if t.phase == navPending && cmp.Or(t.loader, r.loader) == r.loader {
 		if t.phase, t.destination = navIdle, ""; r.Status == 200 { // what is not shown is saved
 			t.expected++

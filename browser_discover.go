@@ -175,7 +175,7 @@ func (t *tab) adopt(c *call, f *frame, kind string, child cdp.FrameID, nodes []c
 		return err
 	}
 	for batch := range slices.Chunk(objects, 10_000) { // a call takes only so many arguments
-		callIn(f.agent, "(...nodes) => cuad.adopt(...nodes)", append([]*runtime.CallArgument{byValue(kind), byValue(child)}, batch...)...)
+		callIn(f.agent, "(...nodes) => cuad.register(...nodes)", append([]*runtime.CallArgument{byValue(kind), byValue(child)}, batch...)...)
 	}
 	for _, id := range nodes {
 		f.known.nodes[id] = true

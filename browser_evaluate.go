@@ -44,7 +44,7 @@ func (t *tab) evaluate(c *call, e evaluation) (json.RawMessage, error) {
 		return nil, context.Cause(c)
 	}
 	t.locked(func() { t.stirred = true })
-	ctx, cancel := context.WithTimeoutCause(c, e.timeout(duration(maxMS)), errWaitOver)
+	ctx, cancel := context.WithTimeoutCause(c, e.timeout(fromMilliseconds(maxMS)), errWaitOver)
 	defer cancel()
 	reply, err := get(ctx, t, f.main.session, send(f.main.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
 		FunctionDeclaration: e.declaration(), UniqueContextID: f.main.unique, Arguments: arguments,
@@ -61,7 +61,7 @@ func (t *tab) evaluate(c *call, e evaluation) (json.RawMessage, error) {
 	case err != nil:
 		return nil, err
 	case reply.ExceptionDetails != nil:
-		return nil, fmt.Errorf("evaluate threw %s", brief(t.redact(exceptionText(reply.ExceptionDetails)), 2000))
+		return nil, fmt.Errorf("evaluate threw %s", shortLine(t.redact(exceptionText(reply.ExceptionDetails)), 2000))
 	case decodeCDP(reply.Result.Value, &text) != nil || !json.Valid([]byte(text)):
 		return nil, errors.New("the page has tampered with JSON, so evaluate cannot return a value")
 	}
@@ -99,7 +99,7 @@ func (t *tab) subjects(c *call, e evaluation) (f *frame, nodes []cdp.BackendNode
 		return nil, nil, err
 	}
 	defer release()
-	if _, f, err = askAt[int](c, t, e.aim, "pick", func(local aim) any { return evaluation{aim: local, All: e.All} }); err == nil {
+	if _, f, err = askAt[int](c, t, e.aim, "collectElements", func(local aim) any { return evaluation{aim: local, All: e.All} }); err == nil {
 		nodes, err = t.picked(c, f)
 	}
 	return f, nodes, err
@@ -110,7 +110,7 @@ func (t *tab) picked(c *call, f *frame) ([]cdp.BackendNodeID, error) {
 	s := f.agent.session
 	group, release := objectGroup(f.agent)
 	defer release()
-	list, err := do(c, t, s, runtime.Evaluate, runtime.EvaluateParams{Expression: "cuad.picked()", UniqueContextID: f.agent.unique, ObjectGroup: group})
+	list, err := do(c, t, s, runtime.Evaluate, runtime.EvaluateParams{Expression: "cuad.takeCollected()", UniqueContextID: f.agent.unique, ObjectGroup: group})
 	if err != nil {
 		return nil, err
 	}

@@ -32,13 +32,13 @@ const (
 
 var agentScripts = []string{
 	"js/page/dom.js", "js/page/aria.js", "js/page/tree.js", "js/page/rows.js",
-	"js/page/locate.js", "js/page/aim.js", "js/page/edit.js", "js/page/caret.js", "js/page/agent.js",
+	"js/page/locate.js", "js/page/hit-test.js", "js/page/edit.js", "js/page/caret.js", "js/page/requests.js",
 }
 
 func (w *web) handle(b *browser, m *cdproto.Message) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	defer w.changed.fire()
+	defer w.changed.notify()
 	from := cdpSession{b.conn, m.SessionID}
 	on(m, target.DetachedFromTarget, func(e target.EventDetachedFromTarget) { w.detached(cdpSession{b.conn, e.SessionID}) })
 	if m.SessionID == "" {
@@ -114,7 +114,7 @@ func (t *tab) instrument(s cdpSession) {
 	})
 	send(s, runtime.Enable, cdp.Empty{})
 	send(s, runtime.AddBinding, runtime.AddBindingParams{Name: clipboardBinding})
-	send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: embeddedText("js/page/main.js"), RunImmediately: new(true)})
+	send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: embeddedText("js/page/main-world.js"), RunImmediately: new(true)})
 	send(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		// As a global, getComputedStyle would be looked up in the window for each element of a walk.
 		Source:    `globalThis.cuad || ((getComputedStyle) => {"use strict";` + embeddedText(agentScripts...) + `})(getComputedStyle)`,
@@ -200,7 +200,7 @@ func (t *tab) childAttached(s cdpSession, child *target.Info) {
 	s.post(runtime.RunIfWaitingForDebugger.Method, cdp.Empty{}, func(*cdproto.Message) {
 		t.locked(func() {
 			f.attaching = false
-			t.changed.fire()
+			t.changed.notify()
 		})
 	})
 }
@@ -300,5 +300,5 @@ func (t *tab) announce(c *call) {
 	if fleeting {
 		return
 	}
-	t.out.note(fmt.Sprintf(`a new tab opened: tab %s, %s; use it with: CUATAB = await cua.getTab("%[1]s")`, t.id, brief(t.redact(address), 200)))
+	t.out.note(fmt.Sprintf(`a new tab opened: tab %s, %s; use it with: CUATAB = await cua.getTab("%[1]s")`, t.id, shortLine(t.redact(address), 200)))
 }

@@ -118,7 +118,7 @@ func (t *tab) setInputFiles(c *call, a uploadAction) error {
 	} else if _, err := t.uploadable(a.Files); err != nil {
 		return err
 	}
-	isInput, f, err := askAt[bool](c, t, a.aim, "pickFileInput", func(local aim) any { return uploadAction{aim: local, Count: len(a.Files)} })
+	isInput, f, err := askAt[bool](c, t, a.aim, "collectFileInput", func(local aim) any { return uploadAction{aim: local, Count: len(a.Files)} })
 	if err != nil {
 		return err
 	}
@@ -190,7 +190,7 @@ func (w *web) downloadBegan(e cdpbrowser.EventDownloadWillBegin) {
 			} else {
 				w.out.note(fmt.Sprintf("tab %s downloaded %s", t.id, path))
 			}
-			w.changed.fire()
+			w.changed.notify()
 		})
 	}()
 }

@@ -290,7 +290,7 @@ func (t *tab) pressKey(c *call, a textAction) error {
 	}
 	g.down(keys)
 	if a.Hold > 0 {
-		pause(c, duration(a.Hold))
+		sleep(c, fromMilliseconds(a.Hold))
 	}
 	g.up(keys)
 	if err := g.wait(c); err != nil {

@@ -154,7 +154,7 @@ func (t *tab) ready(c *call) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.phase == navPending {
-		return fmt.Errorf("tab %s has waited %v for %s; try again, or go elsewhere with goto()", t.id, patience, brief(t.mask(t.destination), 200))
+		return fmt.Errorf("tab %s has waited %v for %s; try again, or go elsewhere with goto()", t.id, patience, shortLine(t.mask(t.destination), 200))
 	}
 	t.phase = navLoading
 	t.out.note(fmt.Sprintf("tab %s is still loading its document", t.id))
@@ -243,7 +243,7 @@ func (t *tab) leave(c *call, limit time.Duration, address string, start func(rep
 		t.locked(func() {
 			result, failure = decodeReply[page.NavigateResult](m)
 			replied = true
-			t.changed.fire()
+			t.changed.notify()
 		})
 	})
 	left := t.gate.limit(limit)
@@ -293,7 +293,7 @@ func cannotOpen(tab, address, reason string) error {
 	case strings.Contains(reason, "ERR_NAME_NOT_RESOLVED"):
 		advice = "; check the host's name, the network and the proxy"
 	}
-	return fmt.Errorf("Browser Use cannot open %s in tab %s. Browser reported: %s%s", brief(address, 300), tab, reason, advice) //nolint:staticcheck // the vendor's wording
+	return fmt.Errorf("Browser Use cannot open %s in tab %s. Browser reported: %s%s", shortLine(address, 300), tab, reason, advice) //nolint:staticcheck // the vendor's wording
 }
 
 func (t *tab) address(c *call, _ aim) (address string, err error) {

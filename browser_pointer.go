@@ -100,7 +100,7 @@ func (t *tab) click(c *call, a clickAction) error {
 		t.stir(f)
 		s, err := t.findSpot(c, f, local, true)
 		if err == nil && s.Option {
-			_, err = askOnce[any](c, t, f, local, "chooseAimed", nil)
+			_, err = askOnce[any](c, t, f, local, "chooseCurrentOption", nil)
 		}
 		if err != nil || s.Option {
 			return err
@@ -115,7 +115,7 @@ func (t *tab) click(c *call, a clickAction) error {
 		for n := range int64(a.Count) {
 			g.mouse(input.DispatchMouseEventParams{Type: "mousePressed", Button: input.MouseButton(button), Buttons: buttons, ClickCount: n + 1, Force: 0.5}, at)
 			if a.Hold > 0 {
-				pause(c, duration(a.Hold))
+				sleep(c, fromMilliseconds(a.Hold))
 			}
 			g.mouse(input.DispatchMouseEventParams{Type: "mouseReleased", Button: input.MouseButton(button), ClickCount: n + 1}, at)
 		}
@@ -135,9 +135,9 @@ type inputReport struct {
 
 // inputReport asks a frame what came of a press, and tells of a form that it held back.
 func (t *tab) inputReport(c *call, f *frame) (inputReport, bool, error) {
-	report, answered, err := check[inputReport](c, t, f, "verdict", nil)
+	report, answered, err := check[inputReport](c, t, f, "inputOutcome", nil)
 	if report.Invalid != "" {
-		t.out.note(fmt.Sprintf("tab %s has a form with an invalid field, %s", t.id, brief(t.redact(report.Invalid), 300)))
+		t.out.note(fmt.Sprintf("tab %s has a form with an invalid field, %s", t.id, shortLine(t.redact(report.Invalid), 300)))
 	}
 	return report, answered, err
 }
@@ -189,7 +189,7 @@ func (t *tab) scroll(c *call, a scrollAction) error {
 	if err != nil {
 		return err
 	}
-	if _, err := ask[any](c, t, s.frames[0], "painted", nil); err != nil { // a wheel goes by what was last drawn
+	if _, err := ask[any](c, t, s.frames[0], "waitForPaint", nil); err != nil { // a wheel goes by what was last drawn
 		return err
 	}
 	g.move(s.Points[0])
@@ -197,7 +197,7 @@ func (t *tab) scroll(c *call, a scrollAction) error {
 	if err := g.wait(c); err != nil {
 		return err
 	}
-	_, _, err = check[any](c, t, s.frames[0], "painted", nil)
+	_, _, err = check[any](c, t, s.frames[0], "waitForPaint", nil)
 	return err
 }
 
@@ -271,7 +271,7 @@ func (t *tab) setChecked(c *call, a checkAction) error {
 }
 
 func (t *tab) secondaryAction(c *call, a textAction) error {
-	expanded, _, err := askAt[*bool](c, t, a.aim, "expansion", justAim)
+	expanded, _, err := askAt[*bool](c, t, a.aim, "expandedState", justAim)
 	if err != nil {
 		return err
 	}

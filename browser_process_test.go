@@ -269,7 +269,7 @@ func TestBrowserHeaded(t *testing.T) {
 // startUsersBrowser runs a browser that is not cuad's, and returns its cdp_url.
 func (w *testWorld) startUsersBrowser(page string) string {
 	cmd := exec.Command(offlineBrowser(), "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--remote-debugging-port=0", "--user-data-dir="+w.work+"/users", page)
-	said := &tail{}
+	said := &tailBuffer{}
 	cmd.Env, cmd.Stderr, cmd.SysProcAttr = w.env, said, &syscall.SysProcAttr{Setpgid: true}
 	must(w.t, cmd.Start())
 	w.t.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL); _ = cmd.Wait() })

@@ -64,7 +64,7 @@ func parseSelector(selector string) ([]step, error) {
 		rest, chained = strings.CutPrefix(rest[len(part):], ">>")
 		more, err := parseEngine(strings.TrimSpace(part))
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the selector %q: %w", brief(selector, 200), err)
+			return nil, fmt.Errorf("cannot read the selector %q: %w", shortLine(selector, 200), err)
 		}
 		steps = append(steps, more...)
 	}

@@ -118,13 +118,13 @@ func (t *tab) quiet(c *call, f *frame, limit time.Duration) (string, error) {
 	// The page can replace all that this runs on, so it does not get the last word.
 	ctx, cancel := context.WithTimeoutCause(c, max(limit, 0)+2*stuckLimit, errWaitOver)
 	defer cancel()
-	reply := callIn(f.main, `async (ms) => ({value: await window[Symbol.for("cuad")]?.quiet(ms)})`, byValue(limit.Milliseconds()))
+	reply := callIn(f.main, `async (ms) => ({value: await window[Symbol.for("cuad")]?.waitForQuiet(ms)})`, byValue(limit.Milliseconds()))
 	report, err := answerOf[struct {
 		Busy      string `json:"busy"`
 		Downloads int    `json:"downloads"`
 	}](getUnless(ctx, t, f.main.session, reply, t.leaving))
 	t.locked(func() { t.expected += report.Downloads })
-	return brief(report.Busy, 20), err
+	return shortLine(report.Busy, 20), err
 }
 
 // linger ends a job that has acted: what its last action set off, such as a new

@@ -45,7 +45,7 @@ func (t *tab) screenshot(c *call, r shotRequest) ([]byte, error) {
 	var dressed []*frame
 	defer func() {
 		for _, f := range dressed {
-			f.post("undress", nil)
+			f.post("restoreAfterScreenshot", nil)
 		}
 	}()
 	metrics, err := t.dress(c, t.top, r.Annotate, &dressed)
@@ -130,7 +130,7 @@ func (t *tab) dress(c *call, live *frame, annotate bool, dressed *[]*frame) (met
 	if annotate || len(request.Hide) > 0 {
 		*dressed = append(*dressed, f)
 	}
-	return ask[pageMetrics](c, t, f, "dress", request)
+	return ask[pageMetrics](c, t, f, "prepareScreenshot", request)
 }
 
 // usualViewport is that of a headless tab. A window that a person sees keeps its own.

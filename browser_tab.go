@@ -88,7 +88,7 @@ func (t *tab) errCrashed() error {
 func (t *tab) forget(why error) {
 	t.gone = why
 	t.tabs = slices.DeleteFunc(t.tabs, func(other *tab) bool { return other == t })
-	t.changed.fire()
+	t.changed.notify()
 }
 
 func (t *tab) close(c *call, _ aim) error {

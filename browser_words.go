@@ -29,7 +29,7 @@ func (n *pageNode) usable() bool {
 }
 
 func (n *pageNode) word() node {
-	w := node{title: n.name, url: shortURL(n.url), help: brief(n.help, 300), value: n.value, placeholder: n.placeholder, id: n.id}
+	w := node{title: n.name, url: shortURL(n.url), help: shortLine(n.help, 300), value: n.value, placeholder: n.placeholder, id: n.id}
 	role, isControl := controlWords[n.role]
 	switch {
 	case !isControl:
@@ -77,7 +77,7 @@ func shortURL(address string) string {
 	for _, prefix := range []string{"https://", "http://", "www."} {
 		address = strings.TrimPrefix(address, prefix)
 	}
-	return brief(address, 200)
+	return shortLine(address, 200)
 }
 
 // snapshot is the tree in the form of Playwright's ARIA snapshot.
@@ -126,7 +126,7 @@ func (n *pageNode) yaml(indent string, focused, hasChildren bool) string {
 	}
 	switch {
 	case n.role == "link":
-		text += ":\n" + indent + "  - /url: " + brief(n.url, 500)
+		text += ":\n" + indent + "  - /url: " + shortLine(n.url, 500)
 	case hasChildren:
 		text += ":"
 	case n.value != "" && !n.is('x') && n.role != "heading":

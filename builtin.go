@@ -25,7 +25,7 @@ type builtin struct {
 	methods  map[string]method
 	web      *web
 	desktop  *desktop
-	rest     rest
+	rest     memoryReleaser
 
 	mu      sync.Mutex
 	vm      *vm // nil until a script needs it
@@ -35,28 +35,10 @@ type builtin struct {
 	meta    mcp.Meta
 }
 
-// builtinSettings reach the child in its environment, which other users cannot read.
-type builtinSettings struct {
-	Session string
-	State   stateDir
-	Dir     string
-	Browser browserConfig
-}
-
-const builtinVar = "CUAD_BUILTIN"
-
-func planBuiltin(settings builtinSettings) (launchPlan, error) {
-	self, err := os.Executable()
-	return launchPlan{
-		argv: []string{self, "builtin"},
-		env:  append(inherit(accountVars, goVars), builtinVar+"="+string(jsonLine(settings))),
-	}, err
-}
-
 type builtinCmd struct{}
 
 func (*builtinCmd) Run() error {
-	b := &builtin{gate: newGate(), out: &transcript{}, rest: newRest()}
+	b := &builtin{gate: newGate(), out: &transcript{}, rest: newMemoryReleaser()}
 	if err := json.Unmarshal([]byte(os.Getenv(builtinVar)), &b.settings); err != nil {
 		return usageErrorf("only the daemon starts the built-in runtime; try: cuad send --runtime builtin")
 	}
@@ -69,7 +51,7 @@ func (*builtinCmd) Run() error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "cuad-builtin", Version: thisBuild().Version}, nil)
 	addTool(server, "js", b.js)
 	addTool(server, "js_interrupt", b.interrupt)
-	addTool(server, forgetTool, b.gate.forget)
+	addTool(server, revokeTool, b.gate.forget)
 	addTool(server, "js_reset", b.reset)
 	addTool(server, "turn_ended", b.turnEnded)
 	addTool(server, "js_add_node_module_dir", b.addModules)
@@ -92,7 +74,7 @@ const quietLimit = time.Second
 func (b *builtin) js(_ context.Context, req *mcp.CallToolRequest, arguments jsArguments) (*mcp.CallToolResult, error) {
 	ctx, halt := context.WithCancelCause(context.Background())
 	defer halt(nil)
-	clock := newBudget(time.Duration(arguments.Timeout)*time.Millisecond, func() { halt(errDeadline) })
+	clock := newPausableTimer(time.Duration(arguments.Timeout)*time.Millisecond, func() { halt(errDeadline) })
 	defer clock.stop()
 	vm, err := b.begin(req.Params.Meta, halt)
 	if err != nil {
@@ -103,7 +85,7 @@ func (b *builtin) js(_ context.Context, req *mcp.CallToolRequest, arguments jsAr
 
 	began := time.Now()
 	failure, finished := vm.run(ctx, arguments.Code)
-	survival := ""
+	var survival survival
 	if finished {
 		b.web.linger(ctx, began)
 	} else {
@@ -116,7 +98,7 @@ func (b *builtin) js(_ context.Context, req *mcp.CallToolRequest, arguments jsAr
 		}
 	}
 	b.gate.shut(ctx)
-	b.rest.worked()
+	b.rest.postpone()
 	b.mu.Lock()
 	b.halt = nil
 	b.mu.Unlock()

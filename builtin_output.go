@@ -87,7 +87,7 @@ func (t *transcript) emit(data []byte) error {
 
 // note says what else happened. It is one line, whatever a page put in it.
 func (t *transcript) note(text string) {
-	text = brief(text, 1000)
+	text = shortLine(text, 1000)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
@@ -108,7 +108,7 @@ func (t *transcript) showManual() {
 func builtinManual() string { return embeddedText("manual.md") }
 
 // take empties the transcript into a result, laid out as the vendor's are.
-func (t *transcript) take(failure, survival string) *mcp.CallToolResult {
+func (t *transcript) take(failure string, survival survival) *mcp.CallToolResult {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	r := &mcp.CallToolResult{IsError: failure != ""}

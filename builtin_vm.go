@@ -32,7 +32,7 @@ type vm struct {
 	era      context.Context
 	endEra   func()
 	calls    map[int]string // the methods in flight
-	returned beacon
+	returned broadcast
 }
 
 const (
@@ -354,7 +354,7 @@ func (v *vm) answer(era context.Context, id int, run func() (any, error)) {
 	v.post(era, func() error {
 		v.mu.Lock()
 		delete(v.calls, id)
-		v.returned.fire()
+		v.returned.notify()
 		v.mu.Unlock()
 		_, err := v.kernel.Call(quickjs.UndefinedValue, "settle", id, how, text)
 		return err

@@ -44,7 +44,7 @@ type chaos struct {
 type chaosCall struct {
 	deadline, took time.Duration
 	harmed         bool // its client was killed or stopped
-	state          state
+	state          jobState
 	said           string
 }
 
@@ -127,11 +127,11 @@ func (c *chaos) call(session string, random *rand.Rand) {
 	_ = cmd.Wait() // the state says it
 	took := time.Since(began)
 
-	var r result
+	var r jobResult
 	_ = json.Unmarshal(out.Bytes(), &r) // a killed client leaves no state
 	c.mu.Lock()
 	delete(c.clients, call)
-	call.took, call.state, call.said = took, r.State, brief(out.String()+stderr.String(), 600)
+	call.took, call.state, call.said = took, r.State, shortLine(out.String()+stderr.String(), 600)
 	c.mu.Unlock()
 	if r.State == stateCompleted {
 		select {
@@ -205,7 +205,7 @@ func (c *chaos) judge(faults int) {
 	for _, found := range regexp.MustCompile(`job=(\d+)`).FindAllStringSubmatch(c.siteLog(), -1) {
 		ran[found[1]]++
 	}
-	states, latest := map[state]int{}, time.Duration(0)
+	states, latest := map[jobState]int{}, time.Duration(0)
 	for number, call := range c.calls {
 		states[call.state]++
 		times, late := ran[strconv.Itoa(number)], call.took-call.deadline
@@ -241,7 +241,7 @@ func (w *testWorld) leftovers() []string {
 		args, _ := os.ReadFile(process + "/cmdline")
 		env, _ := os.ReadFile(process + "/environ")
 		if strings.Contains(folder+string(args)+string(env), w.work+"/") {
-			left = append(left, process+" "+brief(string(args), 200))
+			left = append(left, process+" "+shortLine(string(args), 200))
 		}
 	}
 	return left

@@ -21,41 +21,32 @@ import (
 // agent's sandbox the socket may be all that it has.
 type client struct {
 	state  stateDir
-	target addressee
+	target sessionRef
 }
 
-// conversationVars are where agent hosts name the conversation.
-var conversationVars = []string{"DSH_SESSION_ID", "CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID", "PI_SESSION_ID", "CURSOR_CONVERSATION_ID"}
-
-func newClient(t addressee) *client {
+func newClient(t sessionRef) *client {
 	t.Session = cmp.Or(t.Session, os.Getenv("CUAD_SESSION"))
 	t.Runtime = cmp.Or(t.Runtime, runtimeKind(os.Getenv("CUAD_RUNTIME")))
 	return &client{findStateDir(), t}
 }
 
 // session is the session that a command means.
-func (c *client) session() addressee {
+func (c *client) session() sessionRef {
 	t := c.target
 	t.Session = cmp.Or(t.Session, firstEnv(conversationVars...), "default")
 	return t
 }
 
-const (
-	controlTimeout = 15 * time.Second // the slowest, a vendor runtime's shutdown, takes about 10 s
-	replyGrace     = 1800 * time.Millisecond
-	retryPause     = 2 * time.Millisecond
-)
-
 var errNoDaemon = errors.New("no daemon is running")
 
-// A link is a connection to a daemon that has greeted.
-type link struct {
-	*wire
+// A daemonConn is a connection to a daemon that has greeted.
+type daemonConn struct {
+	*jsonConn
 	greeting
 }
 
 // dial reaches the running daemon, or fails with errNoDaemon.
-func (c *client) dial(deadline time.Time) (*link, error) {
+func (c *client) dial(deadline time.Time) (*daemonConn, error) {
 	conn, err := dialSocket(c.state.socket())
 	switch {
 	case errors.Is(err, fs.ErrPermission):
@@ -63,7 +54,7 @@ func (c *client) dial(deadline time.Time) (*link, error) {
 	case err != nil:
 		return nil, errNoDaemon
 	}
-	l := &link{wire: newWire(conn, maxReplyLine)}
+	l := &daemonConn{jsonConn: newJSONConn(conn, maxReplyLine)}
 	if err := errors.Join(l.SetDeadline(deadline), l.read(&l.greeting)); err != nil {
 		l.Close()
 		if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -76,17 +67,17 @@ func (c *client) dial(deadline time.Time) (*link, error) {
 
 // connect reaches the daemon, and starts it if there is none. It tries until it
 // holds the lock or the socket answers.
-func (c *client) connect(deadline time.Time) (*link, error) {
+func (c *client) connect(deadline time.Time) (*daemonConn, error) {
 	var (
 		exited <-chan error // of the daemon that this call started
 		logged int64        // the log's size before that
 		stay   bool
 		asked  bool
 	)
-	for ; time.Now().Before(deadline); time.Sleep(retryPause) {
+	for ; time.Now().Before(deadline); time.Sleep(retryInterval) {
 		l, err := c.dial(deadline)
 		if err == nil && !asked && c.mayReplace(l) {
-			answer, _ := l.ask(request{Op: opRetire})
+			answer, _ := l.roundTrip(daemonRequest{Op: opRetire})
 			asked, stay = true, l.Stay && answer.Leaving
 			continue
 		}
@@ -107,7 +98,7 @@ func (c *client) connect(deadline time.Time) (*link, error) {
 			logged = info.Size()
 		}
 		if exited, err = c.spawnDaemon(stay); err != nil && !errors.Is(err, errLocked) {
-			return nil, fmt.Errorf("no daemon is running, and none can be started from here: %w\nrun this outside the sandbox: %s", err, pasteable("start"))
+			return nil, fmt.Errorf("no daemon is running, and none can be started from here: %w\nrun this outside the sandbox: %s", err, commandLine("start"))
 		}
 	}
 	if exited == nil && !exists(c.state.socket()) && c.state.daemonAlive() {
@@ -116,7 +107,7 @@ func (c *client) connect(deadline time.Time) (*link, error) {
 	return nil, fmt.Errorf("the daemon did not come up in time (see: cuad doctor, and %s)", c.state.log())
 }
 
-func (c *client) mayReplace(l *link) bool {
+func (c *client) mayReplace(l *daemonConn) bool {
 	return thisBuild().newerThan(l.Build) && unix.Access(string(c.state), unix.W_OK) == nil
 }
 
@@ -140,7 +131,7 @@ func (c *client) spawnDaemon(stay bool) (<-chan error, error) {
 	withholdDescriptors()
 	cmd := exec.Command(self, "daemon", "--locked", "--stay="+strconv.FormatBool(stay))
 	cmd.Dir = "/"
-	cmd.Env = slices.Concat(inherit(accountVars, goVars), c.state.settings())
+	cmd.Env = slices.Concat(inheritEnv(accountVars, goVars), c.state.settings())
 	cmd.Stderr, cmd.ExtraFiles = log, []*os.File{lock}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
@@ -172,10 +163,10 @@ func lastLogged(path string, had int64) string {
 	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
-// ask makes a request that has one reply, and closes the link.
-func (l *link) ask(req request) (reply, error) {
+// roundTrip makes a request that has one reply, and closes the link.
+func (l *daemonConn) roundTrip(req daemonRequest) (daemonReply, error) {
 	defer l.Close()
-	var answer reply
+	var answer daemonReply
 	if err := errors.Join(l.write(req), l.read(&answer)); err != nil {
 		return answer, fmt.Errorf("the daemon did not answer %q: %w", req.Op, err)
 	}
@@ -186,20 +177,20 @@ func (l *link) ask(req request) (reply, error) {
 }
 
 // control makes a request of the running daemon, or fails with errNoDaemon.
-func (c *client) control(op op, subject string) (reply, error) {
-	req := request{Op: op, addressee: c.session(), Subject: subject}
+func (c *client) control(op requestOp, subject string) (daemonReply, error) {
+	req := daemonRequest{Op: op, sessionRef: c.session(), Subject: subject}
 	if err := req.check(); err != nil {
-		return reply{}, usageErrorf("%w", err)
+		return daemonReply{}, usageErrorf("%w", err)
 	}
 	l, err := c.dial(time.Now().Add(controlTimeout))
 	if err != nil {
-		return reply{}, err
+		return daemonReply{}, err
 	}
-	return l.ask(req)
+	return l.roundTrip(req)
 }
 
 // differences says where the daemon is not what this client would have started.
-func (l *link) differences() []string {
+func (l *daemonConn) differences() []string {
 	var notes []string
 	if mine := thisBuild(); mine != l.Build {
 		notes = append(notes, fmt.Sprintf("the daemon is cuad %s and this is %s; to switch, which ends every session, run outside any sandbox: cuad stop --all", l.Build.Version, mine.Version))
@@ -213,15 +204,15 @@ func (l *link) differences() []string {
 }
 
 // A watcher gets each reply that comes before a job's result.
-type watcher func(reply, *link)
+type watcher func(daemonReply, *daemonConn)
 
 // submit sends a script and follows it to its result. The end of ctx asks the
 // daemon to stop the job. An error means that the request was refused as wrong.
-func (c *client) submit(ctx context.Context, req request, watch watcher) (*result, error) {
+func (c *client) submit(ctx context.Context, req daemonRequest, watch watcher) (*jobResult, error) {
 	if err := errors.Join(req.check(), req.Script.check()); err != nil {
 		return nil, usageErrorf("%w", err)
 	}
-	job := &result{ID: req.Script.ID, Session: req.Session, Runtime: req.Runtime}
+	job := &jobResult{ID: req.Script.ID, Session: req.Session, Runtime: req.Runtime}
 	began, whole := time.Now(), time.Duration(req.Script.MS)*time.Millisecond
 	l, err := c.connect(began.Add(min(whole+replyGrace, controlTimeout)))
 	if err != nil {
@@ -239,11 +230,11 @@ func (c *client) submit(ctx context.Context, req request, watch watcher) (*resul
 }
 
 // follow sends req and reads replies until job has a result.
-func (c *client) follow(ctx context.Context, l *link, req request, job *result, deadline time.Time, watch watcher) (*result, error) {
+func (c *client) follow(ctx context.Context, l *daemonConn, req daemonRequest, job *jobResult, deadline time.Time, watch watcher) (*jobResult, error) {
 	err := errors.Join(l.SetDeadline(deadline), l.write(req))
-	defer context.AfterFunc(ctx, func() { _ = l.write(request{Op: opCancel}) })() // a dead link shows in the read
+	defer context.AfterFunc(ctx, func() { _ = l.write(daemonRequest{Op: opCancel}) })() // a dead link shows in the read
 	for err == nil {
-		var answer reply
+		var answer daemonReply
 		switch err = l.read(&answer); {
 		case err != nil:
 		case answer.Error != "":
@@ -263,8 +254,8 @@ func (c *client) follow(ctx context.Context, l *link, req request, job *result, 
 
 // afterCrash finds a job's fate in the files, once the dying daemon has let go
 // of its lock or the next one has settled them.
-func (c *client) afterCrash(job *result) *result {
-	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(5 * retryPause) {
+func (c *client) afterCrash(job *jobResult) *jobResult {
+	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(5 * retryInterval) {
 		dead := !c.state.daemonAlive()
 		if r := c.state.storedResult(job.ID); r != nil && r.State != stateWaiting {
 			return r
@@ -273,5 +264,5 @@ func (c *client) afterCrash(job *result) *result {
 			break
 		}
 	}
-	return job.conclude(stateUnknown, "the daemon died and left no record of the job; "+allLost)
+	return job.conclude(stateUnknown, "the daemon died and left no record of the job; "+allLost.String())
 }

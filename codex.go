@@ -8,36 +8,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/adrg/xdg"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"howett.net/plist"
 )
 
 // The vendor's runtime is launched unmodified, by its own Node through its own
 // launcher, and its checks stand.
-
-// A machine is where the vendor's files are looked for. It is a value so that
-// the macOS logic runs on any system.
-type machine struct {
-	os, arch  string
-	root      string // "/" but in tests
-	home      string
-	codexHome string
-	runtime   string // CUA_RUNTIME_DIR
-	service   string // CUA_BROWSER_SERVICE_DIR
-}
-
-func thisMachine() machine {
-	return machine{
-		os: runtime.GOOS, arch: runtime.GOARCH, root: "/", home: xdg.Home, codexHome: codexHome(),
-		runtime: os.Getenv("CUA_RUNTIME_DIR"), service: os.Getenv("CUA_BROWSER_SERVICE_DIR"),
-	}
-}
 
 // A codexApp is the path of an app's cua_node folder.
 type codexApp string
@@ -71,7 +51,7 @@ func firstExisting(paths ...string) string {
 // findCodex prefers an app that has the launcher to one that is too old or new.
 func (m machine) findCodex() (codexApp, error) {
 	if m.runtime != "" {
-		dir := absolute(m.runtime)
+		dir := absolutePath(m.runtime)
 		if found := firstExisting(dir+"/Contents/Resources/cua_node", dir+"/cua_node", dir); found != "" {
 			return codexApp(realPath(found)), nil // the rest of the app lies above it
 		}
@@ -182,19 +162,19 @@ func (m machine) planCodex(cfg codexConfig) (launchPlan, error) {
 	plan := launchPlan{argv: []string{app.node(), app.launcher()}, watched: []string{app.infoPlist(), app.manifest(), app.launcher()}}
 	version, surfaces := app.version(), "computer"
 	if cfg.Chrome && m.demandsBrowserAccess(app, version) {
-		plan.remarks = append(plan.remarks, browserGated)
+		plan.notes = append(plan.notes, browserGated)
 	} else if cfg.Chrome {
 		surfaces = "browser,computer"
 	}
 	trusted := []string{realPath(m.codexHome), realPath(app.modules()), realPath(filepath.Join(app.resources(), "plugins"))} // as the runtime compares them
-	plan.env = inherit(accountVars)
+	plan.env = inheritEnv(accountVars)
 	set := func(name, value string) {
 		if value != "" {
 			plan.env = append(plan.env, name+"="+value)
 		}
 	}
 	if m.service != "" {
-		named := filepath.Join(absolute(m.service), "scripts/browser-service.mjs")
+		named := filepath.Join(absolutePath(m.service), "scripts/browser-service.mjs")
 		plan.watched = append(plan.watched, named) // an update swaps the link that it goes through
 		service, err := filepath.EvalSymlinks(named)
 		if err != nil {

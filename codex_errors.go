@@ -57,8 +57,8 @@ var vendorErrors = [][2]string{
 	{"EROFS", "scripts cannot write files; print the data or emit the image instead"},
 }
 
-// remedy returns one line on a known error in text, or "".
-func remedy(text string) string {
+// vendorRemedy returns one line on a known error in text, or "".
+func vendorRemedy(text string) string {
 	for _, known := range vendorErrors {
 		if strings.Contains(text, known[0]) {
 			return known[1]

@@ -27,14 +27,14 @@ func (m machine) planLCU(cfg codexConfig, dir string) (launchPlan, error) {
 		return launchPlan{}, err
 	}
 	plan := launchPlan{argv: []string{lcu}, watched: []string{lcu}, meta: m.sandboxMeta(cfg)}
-	plan.env = append(inherit(accountVars), "CODEX_HOME="+m.codexHome, "NODE_REPL_DISABLE_ANALYTICS=1")
+	plan.env = append(inheritEnv(accountVars), "CODEX_HOME="+m.codexHome, "NODE_REPL_DISABLE_ANALYTICS=1")
 	if app, err := m.findCodex(); err == nil {
 		plan.watched = append(plan.watched, app.infoPlist(), app.manifest())
 		if why := m.unconfined(app); why != "" && !cfg.Unsandboxed {
 			return plan, errUnsandboxed(why)
 		}
 		if cfg.Chrome && m.demandsBrowserAccess(app, app.version()) {
-			cfg.Chrome, plan.remarks = false, []string{browserGated}
+			cfg.Chrome, plan.notes = false, []string{browserGated}
 		}
 	}
 	if cfg.Chrome {
@@ -79,7 +79,7 @@ func askLCU(socket string, req lcuRequest) (lcuResult, error) {
 		return answer.Result, err
 	}
 	defer conn.Close()
-	w := newWire(conn, maxScript)
+	w := newJSONConn(conn, maxScript)
 	if err = errors.Join(w.SetDeadline(time.Now().Add(lcuTimeout)), w.write(req), w.read(&answer)); err == nil && !answer.OK {
 		err = errors.New(answer.Error)
 	}

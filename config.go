@@ -49,6 +49,7 @@ type browserConfig struct {
 	Headless bool     `toml:"headless"`
 	Profile  string   `toml:"profile"`
 	CDPURL   string   `toml:"cdp_url"`
+	Trace    bool     `toml:"trace"`
 }
 
 func loadConfig() (config, error) {

@@ -24,20 +24,20 @@ type daemon struct {
 	since     time.Time
 	startedBy string
 	guard     *guard
-	audit     *audit
-	hostAudit *audit
+	audit     *auditLog
+	hostAudit *auditLog
 	files     *attachments
 	left      chan struct{} // closed when it is time to go
 	serving   sync.WaitGroup
-	rest      rest
+	rest      memoryReleaser
 
 	mu       sync.Mutex // guards the rest, and the state of every session, job and approval
-	queue    *queue
+	queue    *jobQueue
 	sessions []*session
 	jobs     map[string]*job // the open ones
-	unsaved  []*result       // uncollected, and the disk would not take them
+	unsaved  []*jobResult    // uncollected, and the disk would not take them
 	pending  []*openApproval
-	settled  beacon // an approval was settled
+	settled  broadcast // an approval was settled
 	clients  int
 	stay     bool
 	leaving  bool
@@ -53,17 +53,18 @@ type daemonCmd struct {
 	Stay   bool `help:"Stay without sessions."`
 }
 
-func (cmd *daemonCmd) Run(c *client) error {
-	lock, err := cmd.lock(c.state)
+func (cmd *daemonCmd) Run() error {
+	state := findStateDir()
+	lock, err := cmd.lock(state)
 	if err != nil {
 		return err
 	}
 	// The lock goes with the process and no sooner: a free lock means that it is gone.
 	defer runtime.KeepAlive(lock)
 	useOneThread()
-	atHome := func() bool { return stillAt(lock, c.state.lock()) }
-	slog.SetDefault(slog.New(slog.NewTextHandler(daemonLog{&lumberjack.Logger{Filename: c.state.log(), MaxSize: 1, MaxBackups: 1}, atHome}, nil)))
-	d, err := newDaemon(c.state, cmd.Stay)
+	atHome := func() bool { return isStillAt(lock, state.lock()) }
+	slog.SetDefault(slog.New(slog.NewTextHandler(daemonLog{&lumberjack.Logger{Filename: state.log(), MaxSize: 1, MaxBackups: 1}, atHome}, nil)))
+	d, err := newDaemon(state, cmd.Stay)
 	if err != nil {
 		return err
 	}
@@ -129,7 +130,7 @@ func newDaemon(state stateDir, stay bool) (*daemon, error) {
 	d := &daemon{
 		state: state, since: time.Now(), stay: stay, queue: q, files: files,
 		guard: newGuard(), audit: newAudit(state), hostAudit: newHostAudit(state),
-		jobs: map[string]*job{}, left: make(chan struct{}), rest: newRest(),
+		jobs: map[string]*job{}, left: make(chan struct{}), rest: newMemoryReleaser(),
 	}
 	d.startedBy = d.guard.meet(os.Getppid()).host()
 	state.sweep()
@@ -161,7 +162,7 @@ func (d *daemon) watch(lock *os.File) {
 		slog.Warn("cannot watch the lockfile", "error", err)
 	}
 	defer d.locked(d.leave)
-	for stillAt(lock, d.state.lock()) {
+	for isStillAt(lock, d.state.lock()) {
 		select {
 		case <-touched:
 		case <-signals:

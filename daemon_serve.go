@@ -30,8 +30,8 @@ func (d *daemon) accept(listener *net.UnixListener) {
 			d.clients++
 			hello := greeting{Build: thisBuild(), Stay: d.stay, Settings: launchSettings()}
 			d.serving.Go(func() {
-				d.serve(newWire(conn, maxRequestLine), hello)
-				d.rest.worked()
+				d.serve(newJSONConn(conn, maxRequestLine), hello)
+				d.rest.postpone()
 				d.locked(func() { d.clients--; d.leaveIfUnused() })
 			})
 		})
@@ -40,15 +40,15 @@ func (d *daemon) accept(listener *net.UnixListener) {
 
 // A peer is a client as the daemon sees it.
 type peer struct {
-	*wire
+	*jsonConn
 	pid int // from the kernel, so it is true in any pid namespace
 }
 
-func (p peer) send(r reply) error {
+func (p peer) send(r daemonReply) error {
 	return errors.Join(p.SetWriteDeadline(time.Now().Add(clientTimeout)), p.write(r))
 }
 
-func (d *daemon) serve(w *wire, hello greeting) {
+func (d *daemon) serve(w *jsonConn, hello greeting) {
 	defer w.Close()
 	pid, uid, err := peerCredentials(w.UnixConn)
 	if err != nil || uid != os.Geteuid() {
@@ -56,7 +56,7 @@ func (d *daemon) serve(w *wire, hello greeting) {
 		return
 	}
 	p := peer{w, pid}
-	var req request
+	var req daemonRequest
 	if err = errors.Join(w.SetDeadline(time.Now().Add(clientTimeout)), w.write(hello)); err != nil {
 		return
 	}
@@ -65,14 +65,14 @@ func (d *daemon) serve(w *wire, hello greeting) {
 	} else {
 		err = errors.Join(w.SetDeadline(time.Time{}), req.check())
 	}
-	var answer reply
+	var answer daemonReply
 	switch {
 	case err != nil:
 	case req.Op == opSend:
 		err = d.send(p, req)
 	case req.Op == opWait:
 		err = d.wait(p, req)
-	case req.Op == opHold:
+	case req.Op == opKeepAlive:
 		d.hold(p, req.Session)
 	default:
 		if answer, err = d.control(req); err == nil {
@@ -80,7 +80,7 @@ func (d *daemon) serve(w *wire, hello greeting) {
 		}
 	}
 	if err != nil {
-		_ = p.send(reply{Error: err.Error()})
+		_ = p.send(daemonReply{Error: err.Error()})
 	}
 }
 
@@ -97,11 +97,11 @@ func (d *daemon) hold(p peer, name string) {
 
 // afterthoughts yields what a client says after its request, and closes when
 // the client has left.
-func (p peer) afterthoughts() <-chan op {
-	ops := make(chan op, 2) // a cancel and a pass
+func (p peer) afterthoughts() <-chan requestOp {
+	ops := make(chan requestOp, 2) // a cancel and a pass
 	go func() {
 		defer close(ops)
-		var req request
+		var req daemonRequest
 		for p.read(&req) == nil && len(ops) < cap(ops) {
 			ops <- req.Op
 		}
@@ -109,7 +109,7 @@ func (p peer) afterthoughts() <-chan op {
 	return ops
 }
 
-func (d *daemon) control(req request) (answer reply, err error) {
+func (d *daemon) control(req daemonRequest) (answer daemonReply, err error) {
 	switch req.Op {
 	case opStay:
 		d.locked(func() { d.stay = true })
@@ -129,14 +129,14 @@ func (d *daemon) control(req request) (answer reply, err error) {
 		answer.Text, answer.Leaving = []string{fmt.Sprintf("stopped the daemon and %s", plural(len(sessions), "session"))}, true
 	case opClean:
 		answer.Text, err = d.clean()
-	case opLook:
+	case opRecheck:
 		answer.Text = d.look()
 	case opDecline:
 		err = d.decline(req.Subject)
 	case opRevoke:
 		answer.Text = d.revoke(req.Subject)
 	case opRecord:
-		d.hostAudit.record(auditEntry{Event: "host", Session: req.Session, Detail: brief(req.Subject, 200)})
+		d.hostAudit.record(auditEntry{Event: "host", Session: req.Session, Detail: shortLine(req.Subject, 200)})
 	default:
 		answer, err = d.steer(req)
 	}
@@ -144,8 +144,8 @@ func (d *daemon) control(req request) (answer reply, err error) {
 	return answer, err
 }
 
-func (d *daemon) status() *status {
-	s := &status{
+func (d *daemon) status() *daemonStatus {
+	s := &daemonStatus{
 		Running: true, PID: os.Getpid(), Version: thisBuild().Version, Since: d.since, StartedBy: d.startedBy,
 		StateDir: string(d.state), Dialog: findDialog(), Guarded: d.guard.hosts(),
 		Sessions: []sessionStatus{}, Pending: []approval{},
@@ -160,4 +160,11 @@ func (d *daemon) status() *status {
 		s.Pending = append(s.Pending, open.approval)
 	}
 	return s
+}
+
+func (d *daemon) clean() ([]string, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unsaved = nil
+	return d.state.cleanWith(d.files, func() error { return d.queue.rewriteOutcomes(nil) })
 }

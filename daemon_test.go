@@ -20,7 +20,7 @@ func newDaemonWorld(t *testing.T) *testWorld {
 	return w
 }
 
-func (w *testWorld) dial() *link {
+func (w *testWorld) dial() *daemonConn {
 	w.t.Helper()
 	l, err := w.client().dial(time.Now().Add(2 * time.Minute))
 	must(w.t, err)
@@ -28,8 +28,8 @@ func (w *testWorld) dial() *link {
 	return l
 }
 
-func sendRequest(code string) request {
-	return request{Op: opSend, Script: &script{ID: newID(), Code: code, MS: defaultRunMS}}
+func sendRequest(code string) daemonRequest {
+	return daemonRequest{Op: opSend, Script: &scriptRequest{ID: newID(), Code: code, MS: defaultRunMS}}
 }
 
 func TestClientThatNeverReads(t *testing.T) {
@@ -56,21 +56,21 @@ func TestRequestFraming(t *testing.T) {
 		"words\n", "\n", "null\n", `{"op":"send"}` + "\n", `{"op":"dance"}` + "\n", `{"op":"send","script":{"id":"../x","code":"1","ms":1}}` + "\n",
 		string(line[:len(line)-1]), string(jsonLine(sendRequest(strings.Repeat("1", maxScript+1)))),
 	} {
-		l, answer := w.dial(), reply{}
+		l, answer := w.dial(), daemonReply{}
 		orPanic(l.Write([]byte(text)))
 		must(t, errors.Join(l.CloseWrite(), l.read(&answer)))
 		if answer.Error == "" {
-			t.Errorf("%s was not refused: %+v", brief(text, 100), answer)
+			t.Errorf("%s was not refused: %+v", shortLine(text, 100), answer)
 		}
 	}
 
 	orPanic(halves.Write(line[len(line)/2:]))
-	must(t, halves.read(&reply{}))
+	must(t, halves.read(&daemonReply{}))
 	var senders sync.WaitGroup
 	for range 20 {
 		l := w.dial()
 		senders.Go(func() {
-			answer, err := l.ask(sendRequest(count + `; nodeRepl.write("` + strings.Repeat("x", 200_000) + `".length)`))
+			answer, err := l.roundTrip(sendRequest(count + `; nodeRepl.write("` + strings.Repeat("x", 200_000) + `".length)`))
 			if err != nil || answer.Result.Out != "200000" {
 				t.Errorf("a large request: %+v, %v", answer.Result, err)
 			}
@@ -83,7 +83,7 @@ func TestRequestFraming(t *testing.T) {
 func TestQueueLimit(t *testing.T) {
 	w := newDaemonWorld(t)
 	for range maxQueuedJobs {
-		if r := w.submit(script{Code: "await new Promise(() => {})", Background: true}); r.State != stateWaiting {
+		if r := w.submit(scriptRequest{Code: "await new Promise(() => {})", Background: true}); r.State != stateWaiting {
 			t.Fatalf("%+v", r)
 		}
 	}
@@ -97,7 +97,7 @@ func TestSessionLimit(t *testing.T) {
 	for i := range maxSessions {
 		req := sendRequest("1")
 		req.Session, req.Script.Background = fmt.Sprint("s", i), true
-		orPanic(w.dial().ask(req))
+		orPanic(w.dial().roundTrip(req))
 	}
 	w.expect(t, w.fails(t, "send", "1"), "not_sent: the limit of 32 sessions")
 	must(t, w.command("stop", "--session", "s0").Run())
@@ -136,7 +136,7 @@ func TestHostEntriesPushOutNoDecision(t *testing.T) {
 	wide := strings.Repeat("<", maxSessionName) // six bytes each, as JSON
 	for range 3 * maxAuditFile / (12 * len(wide)) {
 		l := orPanic(w.client().dial(time.Now().Add(time.Minute)))
-		orPanic(l.ask(request{Op: opRecord, addressee: addressee{Session: wide}, Subject: wide}))
+		orPanic(l.roundTrip(daemonRequest{Op: opRecord, sessionRef: sessionRef{Session: wide}, Subject: wide}))
 	}
 	w.expect(t, string(orPanic(w.command("log", "100000").Output())), `\A.* refuse +a decision\n.* host `)
 }

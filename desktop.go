@@ -257,7 +257,7 @@ func (d *desktop) launch(c *call, name string, entries []desktopEntry) (runningA
 	if err != nil {
 		return runningApp{}, err
 	}
-	for deadline := time.Now().Add(launchLimit); time.Now().Before(deadline) && c.Err() == nil; pause(c, retryEvery) {
+	for deadline := time.Now().Add(launchLimit); time.Now().Before(deadline) && c.Err() == nil; sleep(c, retryEvery) {
 		for _, a := range d.running(c, entries) {
 			mine := a.pid == pid || a.program == entry.program || sessionOf(a.pid) == pid
 			if mine && (len(a.windows) > 0 || d.x == nil || os.Getenv("WAYLAND_DISPLAY") != "") {

@@ -36,7 +36,7 @@ func (a *app) click(c *call, action clickAction) error {
 	number := map[string]byte{"left": 1, "middle": 2, "right": 3}[button]
 	return a.withPointer(c, at, held, func(in *synthetic) error {
 		for range action.Count {
-			if err := in.button(number, at, at, duration(action.Hold)); err != nil {
+			if err := in.button(number, at, at, fromMilliseconds(action.Hold)); err != nil {
 				return err
 			}
 		}

@@ -119,7 +119,7 @@ func (e desktopEntry) start() (pid int, failed <-chan error, err error) {
 	cmd := exec.Command(e.command[0], e.command[1:]...)
 	cmd.Dir, cmd.SysProcAttr = xdg.Home, &syscall.SysProcAttr{Setsid: true}
 	// These switch accessibility on for this app alone.
-	cmd.Env = append(inherit(accountVars), "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1", "ACCESSIBILITY_ENABLED=1", "GNOME_ACCESSIBILITY=1")
+	cmd.Env = append(inheritEnv(accountVars), "QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1", "ACCESSIBILITY_ENABLED=1", "GNOME_ACCESSIBILITY=1")
 	if err := cmd.Start(); err != nil {
 		return 0, nil, fmt.Errorf("cannot start %s: %w", e.name, err)
 	}

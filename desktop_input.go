@@ -136,13 +136,13 @@ func (in *synthetic) button(number byte, from, to point, hold time.Duration) err
 	}
 	defer in.fake(xproto.ButtonRelease, number)
 	if hold > 0 {
-		pause(in.c, hold)
+		sleep(in.c, hold)
 	}
 	for _, p := range dragPath(from, to) {
 		if from != to && err == nil {
 			in.move(p)
 			err = in.x.catchUp(in.target)
-			pause(in.c, retryEvery) // toolkits act on moves once a frame
+			sleep(in.c, retryEvery) // toolkits act on moves once a frame
 		}
 	}
 	return err
@@ -154,7 +154,7 @@ func (in *synthetic) chord(keys []key, hold time.Duration) error {
 		return err
 	}
 	if hold > 0 {
-		pause(in.c, hold)
+		sleep(in.c, hold)
 	}
 	return nil
 }

@@ -68,7 +68,7 @@ func (x *display) capture(c *call, w window) (*image.RGBA, error) {
 		x.wipeCovered(w, pixmap)
 	}
 	mark := bytes.Repeat([]byte{unpainted & 0xff, unpainted >> 8 & 0xff, unpainted >> 16, 0}, 4)
-	for deadline := time.Now().Add(time.Second); ; pause(c, retryEvery) {
+	for deadline := time.Now().Add(time.Second); ; sleep(c, retryEvery) {
 		reply, err := xproto.GetImage(x.Conn, xproto.ImageFormatZPixmap, xproto.Drawable(pixmap), 0, 0, uint16(w.Width), uint16(w.Height), 0xffffff).Reply()
 		if reply == nil || len(reply.Data) != 4*w.Width*w.Height {
 			return nil, fmt.Errorf("the window cannot be captured, which needs a display of 24 bits: %w", err)

@@ -241,7 +241,7 @@ func (a *app) press(c *call, action textAction, chords ...[]key) error {
 				_, err = a.settle(c)
 			}
 			if err == nil {
-				err = in.chord(chord, duration(action.Hold))
+				err = in.chord(chord, fromMilliseconds(action.Hold))
 			}
 			if err != nil && i > 0 {
 				return fmt.Errorf("after %d of %d characters: %w", i, len(chords), err)

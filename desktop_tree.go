@@ -236,7 +236,7 @@ const (
 // settle returns the tree as it is once the last action has had its effect.
 func (a *app) settle(c *call) (tree, error) {
 	var before []line
-	for began, changed := time.Now(), a.acted; ; pause(c, retryEvery) {
+	for began, changed := time.Now(), a.acted; ; sleep(c, retryEvery) {
 		at := time.Now()
 		root, err := a.walk(c)
 		if err != nil {

@@ -274,7 +274,7 @@ func (a *app) raise(c *call) error {
 func (a *app) raiseUntil(c *call, w window, met func() bool) error {
 	const fromPager = 2 // which a window manager obeys
 	a.x.message(a.x.root, w.ID, xproto.EventMaskSubstructureRedirect|xproto.EventMaskSubstructureNotify, "_NET_ACTIVE_WINDOW", fromPager)
-	for deadline := time.Now().Add(time.Second); !met(); pause(c, retryPause) {
+	for deadline := time.Now().Add(time.Second); !met(); sleep(c, retryInterval) {
 		if time.Now().After(deadline) || c.Err() != nil {
 			return cmp.Or(context.Cause(c), errors.New("another window stays in front of the app, so nothing was sent; ask the user to move it"))
 		}

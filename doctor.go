@@ -3,9 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,7 +61,7 @@ type doctor struct {
 	machine  machine
 	config   config
 	kind     runtimeKind
-	daemon   *status
+	daemon   *daemonStatus
 	findings []finding
 	failed   []string
 }
@@ -109,7 +111,7 @@ func (cmd *doctorCmd) Run(c *client) error {
 		d.examine(true, probe{"lcu", "", d.checkLCU})
 	}
 	if cmd.Live {
-		d.examineLive(duration(float64(cmd.MS)))
+		d.examineLive(fromMilliseconds(float64(cmd.MS)))
 	}
 	err := cmd.report(d.findings, d.print)
 	if slices.ContainsFunc(d.findings, func(f finding) bool { return f.Status == healthFail }) {
@@ -145,7 +147,7 @@ func checkGrants() finding {
 	g, err := loadGrants()
 	if err != nil {
 		return finding{Status: healthFail, Detail: err.Error(), Fix: "mend that line; until then every request is refused"}
-	} else if faults := g.faults(); len(faults) > 0 {
+	} else if faults := g.invalidEntries(); len(faults) > 0 {
 		return finding{Status: healthFail, Detail: strings.Join(faults, "; "), Fix: "respell or remove each"}
 	}
 	return fine(fmt.Sprintf("policy %s; %s, %s, %s", g.Policy, plural(len(g.Origins), "site"), plural(len(g.Apps), "app"), plural(len(g.Folders), "folder")))
@@ -188,9 +190,9 @@ const doctorTimeout = 250 * time.Millisecond
 
 func (d *doctor) checkDaemon() finding {
 	l, err := d.c.dial(time.Now().Add(doctorTimeout))
-	var answer reply
+	var answer daemonReply
 	if err == nil {
-		answer, err = l.ask(request{Op: opStatus})
+		answer, err = l.roundTrip(daemonRequest{Op: opStatus})
 	}
 	switch {
 	case errors.Is(err, errNoDaemon) && !d.c.state.daemonAlive():
@@ -219,7 +221,7 @@ func (d *doctor) checkSandbox() finding {
 	case d.daemon != nil:
 		return fine("inside one, and the daemon outside answers")
 	default:
-		return failuref("%s: %w, so no daemon can start here; run this outside the sandbox: %s", dir, err, pasteable("start"))
+		return failuref("%s: %w, so no daemon can start here; run this outside the sandbox: %s", dir, err, commandLine("start"))
 	}
 }
 
@@ -234,12 +236,12 @@ func checkSkill() finding {
 		if !exists(h.skill()) {
 			continue
 		} else if stale(h.skillFiles(self)) {
-			return warning(h.skill()+" is not this version's", pasteable("install", "--host", h.name))
+			return warning(h.skill()+" is not this version's", commandLine("install", "--host", h.name))
 		}
 		current = append(current, h.skill())
 	}
 	if len(current) == 0 {
-		return warning("not installed for any agent host", pasteable("install"))
+		return warning("not installed for any agent host", commandLine("install"))
 	}
 	return fine("current in " + strings.Join(current, ", "))
 }
@@ -254,7 +256,7 @@ func checkPlugin() finding {
 	files, row, _ := dsh.plugin(nil)
 	patch, _ := os.ReadFile(dsh.patch())
 	if _, name, _ := strings.Cut(row, "?v="); stale(files) || !strings.Contains(string(patch), name[:12]) {
-		return warning("not installed, or not this version's", pasteable("install", "--host", "dsh"))
+		return warning("not installed, or not this version's", commandLine("install", "--host", "dsh"))
 	}
 	return fine("current in " + dsh.pluginDir())
 }
@@ -273,12 +275,19 @@ func (d *doctor) checkSurface() finding {
 
 // guarded lists the hosts that the guard sees from here, and has seen in the daemon.
 func (d *doctor) guarded() []string {
-	g := newGuard()
-	g.meet(os.Getppid())
-	if d.daemon == nil {
-		return g.hosts()
+	own, _ := walkAncestry(os.Getppid(), processTable())
+	var hosts []string
+	for _, a := range own {
+		hosts = append(hosts, a.bundles...)
+		if agent := a.agent(); agent != "" {
+			hosts = append(hosts, agent)
+		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(append(g.hosts(), d.daemon.Guarded...))))
+	if d.daemon != nil {
+		hosts = append(hosts, d.daemon.Guarded...)
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
 }
 
 func (d *doctor) checkGuard() finding {
@@ -303,22 +312,31 @@ func (d *doctor) checkBrowser() finding {
 	return fine(path)
 }
 
-// promptly gives up on a check whose server does not answer.
-func promptly(try func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(context.Background(), doctorTimeout, errors.New("it does not answer; check the desktop session"))
-	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- try(ctx) }()
-	select {
-	case err := <-done:
+// probeDesktop has a child look at one part of the desktop. Only the built-in runtime speaks X11 and D-Bus,
+// and a child that hangs can be killed.
+func probeDesktop(part desktopPart) error {
+	self, err := os.Executable()
+	if err != nil {
 		return err
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), desktopProbeTimeout+childStartAllowance)
+	defer cancel()
+	out, err := exec.CommandContext(ctx, self, "probe-desktop", string(part)).Output()
+	var report desktopProbe
+	if err = cmp.Or(err, json.Unmarshal(out, &report)); err != nil {
+		return fmt.Errorf("the check did not finish: %w; run doctor again", err)
+	}
+	if report.Problem != "" {
+		return withFix(errors.New(report.Problem), report.Fix)
+	}
+	return nil
 }
 
+// childStartAllowance is how long a child may take to start on a busy machine.
+const childStartAllowance = 5 * time.Second
+
 func checkDisplay() finding {
-	if err := promptly(probeDisplay); err != nil {
+	if err := probeDesktop(desktopDisplay); err != nil {
 		return failure(err)
 	} else if os.Getenv("WAYLAND_DISPLAY") != "" {
 		return warning("Wayland: only XWayland windows can be photographed or sent keys", "for the rest, act by index, or use an X11 session")
@@ -327,7 +345,7 @@ func checkDisplay() finding {
 }
 
 func checkAccessibility() finding {
-	if err := promptly(probeAccessibility); err != nil {
+	if err := probeDesktop(desktopAccessibility); err != nil {
 		return failure(err)
 	}
 	return fine("the session has an accessibility bus")

@@ -231,7 +231,7 @@ func (c *codexDoctor) checkAlwaysList() finding {
 func (c *codexDoctor) checkService() finding {
 	dir, service := filepath.Join(c.app.modules(), "@oai/browser-desktop"), ""
 	if c.machine.service != "" {
-		dir, service = absolute(c.machine.service), "scripts/browser-service.mjs"
+		dir, service = absolutePath(c.machine.service), "scripts/browser-service.mjs"
 	}
 	switch {
 	case exists(filepath.Join(dir, service)):

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 )
@@ -10,17 +9,17 @@ import (
 // examineLive takes the real path, a layer at a time, so that a failure names its layer.
 func (d *doctor) examineLive(limit time.Duration) {
 	deadline := time.Now().Add(limit)
-	c := &client{d.c.state, addressee{Session: "doctor-" + newID(), Runtime: d.kind, Profile: d.c.target.Profile}}
+	c := &client{d.c.state, sessionRef{Session: "doctor-" + newID(), Runtime: d.kind, Profile: d.c.target.Profile}}
 	defer c.control(opStop, "") //nolint:errcheck // there may be no daemon
 
 	run := func(code, fix string) finding {
-		s := &script{ID: newID(), Code: code, MS: max(1, time.Until(deadline).Milliseconds()), MaxBytes: defaultMaxBytes}
-		r, err := c.submit(context.Background(), request{Op: opSend, addressee: c.target, Script: s}, func(reply, *link) {})
+		s := &scriptRequest{ID: newID(), Code: code, MS: max(1, time.Until(deadline).Milliseconds()), MaxBytes: defaultMaxBytes}
+		r, err := c.submit(context.Background(), daemonRequest{Op: opSend, sessionRef: c.target, Script: s}, func(daemonReply, *daemonConn) {})
 		if err != nil {
 			return failure(err)
 		} else if !r.OK {
 			why := strings.ReplaceAll(joinLines(r.Out, strings.Join(r.Notes, "\n")), "\n", " ")
-			return finding{Status: healthFail, Detail: brief(why, 600), Fix: fix}
+			return finding{Status: healthFail, Detail: shortLine(why, 600), Fix: fix}
 		}
 		return fine(r.Out[strings.LastIndexByte(r.Out, '\n')+1:])
 	}
@@ -76,23 +75,3 @@ const (
 		nodeRepl.write(browsers.map((b) => b.name).join(", "))`
 	liveTabs = `nodeRepl.write((await cua.listTabs({browser: browsers[0].id, emit: false})).length + " tabs, so the sign-in holds")`
 )
-
-// handshake says what the runtime said of itself.
-func (s *session) handshake() string {
-	return s.afterJob(func() string {
-		if s.runtime == nil {
-			return "no runtime is running"
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), choreTimeout)
-		defer cancel()
-		var names []string
-		for tool, err := range s.runtime.client.Tools(ctx, nil) {
-			if err != nil {
-				return fmt.Sprintf("it does not list its tools: %v", err)
-			}
-			names = append(names, tool.Name)
-		}
-		hello := s.runtime.client.InitializeResult()
-		return fmt.Sprintf("%s %s, protocol %s, tools %s", hello.ServerInfo.Name, hello.ServerInfo.Version, hello.ProtocolVersion, strings.Join(names, ", "))
-	})
-}

@@ -62,8 +62,8 @@ func loadGrants() (g grants, err error) {
 	return g, nil
 }
 
-// covering names the key that grants w, or returns "".
-func (g *grants) covering(w wish, throwawayProfile bool) string {
+// keyGranting names the key that grants w, or returns "".
+func (g *grants) keyGranting(w accessRequest, throwawayProfile bool) string {
 	path, isFile := filePath(w.Subject)
 	host, _ := hostAndPort(w.Subject)
 	switch {
@@ -91,8 +91,8 @@ func (g *grants) coverFiles(paths ...string) bool {
 	})
 }
 
-// respell returns the origin that an entry was probably meant to be.
-func respell(entry string) string {
+// guessOrigin returns the origin that an entry was probably meant to be.
+func guessOrigin(entry string) string {
 	entry = strings.TrimSpace(entry)
 	if !strings.Contains(entry, "://") {
 		scheme := "https://"
@@ -104,12 +104,12 @@ func respell(entry string) string {
 	return originOf(strings.NewReplacer("*://", "https://", "*.", "", ":*", "").Replace(entry))
 }
 
-// faults names each entry that grants nothing, and its right spelling.
-func (g *grants) faults() []string {
+// invalidEntries names each entry that grants nothing, and its right spelling.
+func (g *grants) invalidEntries() []string {
 	var faults []string
 	for _, entry := range g.Origins {
-		if entry == "" || respell(entry) != entry {
-			faults = append(faults, g.misspelt(entry, cmp.Or(respell(entry), "https://HOST")))
+		if entry == "" || guessOrigin(entry) != entry {
+			faults = append(faults, g.misspelt(entry, cmp.Or(guessOrigin(entry), "https://HOST")))
 		}
 	}
 	for _, folder := range g.Folders {
@@ -129,11 +129,11 @@ func (g *grants) misspelt(entry, right string) string {
 }
 
 // nearMisses names the entries that look as if they were meant for w.
-func (g *grants) nearMisses(w wish) []string {
+func (g *grants) nearMisses(w accessRequest) []string {
 	var misses []string
 	host, _ := hostAndPort(w.Subject)
 	for _, entry := range g.Origins {
-		meant := respell(entry)
+		meant := guessOrigin(entry)
 		meantHost, _ := hostAndPort(meant)
 		wild := strings.Contains(entry, "*") && strings.HasSuffix(host, meantHost)
 		if w.Kind == kindSite && host != "" && meant != entry && (wild || meantHost == host) {
@@ -159,18 +159,18 @@ func parseGrant(what string) (grant, error) {
 	case isFile:
 		return grant{keyFolders, path}, nil
 	case strings.ContainsAny(what[:1], "/~."):
-		return grant{keyFolders, absolute(what)}, nil
+		return grant{keyFolders, absolutePath(what)}, nil
 	case strings.ContainsAny(what, ":/*"):
 		return grant{keyOrigins, what}, nil
 	}
 	return grant{keyApps, what}, nil
 }
 
-func (w wish) grant() grant {
+func (w accessRequest) grant() grant {
 	if w.Kind == kindApp {
 		return grant{keyApps, w.Subject}
 	} else if _, isFile := filePath(w.Subject); isFile {
-		return grant{keyFolders, w.lasting()}
+		return grant{keyFolders, w.lastingGrant()}
 	}
 	return grant{keyOrigins, originOf(w.Subject)}
 }
@@ -179,7 +179,7 @@ func (w wish) grant() grant {
 func (g grant) check() error {
 	switch g.key {
 	case keyOrigins:
-		if meant := respell(g.value); meant != g.value {
+		if meant := guessOrigin(g.value); meant != g.value {
 			return fmt.Errorf("%q is no exact origin; write: cuad allow %s (or, for a folder, start with ./)", g.value, cmp.Or(meant, "https://HOST"))
 		}
 	case keyFolders:
@@ -189,7 +189,7 @@ func (g grant) check() error {
 	case keyApps:
 		// Bundle ids and desktop ids start with a domain's end; host names finish with it.
 		if labels := strings.Split(g.value, "."); len(labels) > 1 && (labels[0] == "www" || slices.Contains([]string{"com", "org", "net", "io", "cn", "edu", "gov"}, labels[len(labels)-1]) || net.ParseIP(g.value) != nil) {
-			return fmt.Errorf("%q looks like a site, not an app's id; write: cuad allow %s", g.value, respell(g.value))
+			return fmt.Errorf("%q looks like a site, not an app's id; write: cuad allow %s", g.value, guessOrigin(g.value))
 		}
 	}
 	return nil
@@ -205,7 +205,7 @@ func (g *grants) set(entry grant, on bool) {
 		case keyFolders:
 			return filepath.Clean(expandHome(value)) == entry.value
 		}
-		return value == entry.value || !on && value == respell(entry.value)
+		return value == entry.value || !on && value == guessOrigin(entry.value)
 	}
 	switch list := lists[entry.key]; {
 	case entry.key == keyLocalhost:

@@ -37,3 +37,12 @@ func fitImage(data []byte) (fitted []byte, scale float64) {
 	}
 	return data, 1
 }
+
+// Models are sent no image with a side above maxShotSide, and hosts refuse one.
+const (
+	maxShotSide = 2000
+	shotQuality = 80
+)
+
+// shotScale is how much a screenshot of the given size has to shrink.
+func shotScale(width, height float64) float64 { return min(1, maxShotSide/max(width, height, 1)) }

@@ -21,7 +21,7 @@ func agentHosts() []agentHost {
 	return []agentHost{
 		{"dsh", folderSetting("DSH_HOME", "~/.dsh")},
 		{"claude", folderSetting("CLAUDE_CONFIG_DIR", "~/.claude")},
-		{"agents", absolute("~/.agents")},
+		{"agents", absolutePath("~/.agents")},
 	}
 }
 
@@ -115,7 +115,7 @@ func (h agentHost) registration(state stateDir) string {
 		command = []string{"claude", "mcp", "add", "--scope", "user", "cuad"}
 	}
 	desktop := []string{"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"}
-	for _, setting := range slices.Concat(state.settings(), inherit(desktop)) {
+	for _, setting := range slices.Concat(state.settings(), inheritEnv(desktop)) {
 		command = append(command, "--env", setting)
 	}
 	return "To give that host the js tool too, run (for other hosts see `cuad docs hosts`):\n  " + shellQuote(append(command, "--", h.binary(), "mcp")...)

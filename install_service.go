@@ -84,7 +84,7 @@ WantedBy=default.target
 func (l *ledger) installService(m machine, binary string) []string {
 	s := m.userService()
 	desktop := []string{"PATH", "LANG", "DISPLAY", "WAYLAND_DISPLAY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}
-	data, err := m.serviceFile(binary, slices.Concat(l.state.settings(), inherit(desktop)))
+	data, err := m.serviceFile(binary, slices.Concat(l.state.settings(), inheritEnv(desktop)))
 	if err != nil {
 		l.err = err
 		return nil
@@ -111,7 +111,7 @@ func (l *ledger) manage(verb string, commands [][]string) []string {
 			break
 		}
 		if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
-			reason := cmp.Or(brief(strings.TrimSpace(string(out)), 200), err.Error())
+			reason := cmp.Or(shortLine(strings.TrimSpace(string(out)), 200), err.Error())
 			advice := []string{fmt.Sprintf("The service manager did not %s the service (%s); from your desktop, run:", verb, reason)}
 			for _, left := range commands[i:] {
 				advice = append(advice, "  "+shellQuote(left...))

@@ -68,6 +68,7 @@ func verbs() []verb {
 
 		{"", "daemon", &daemonCmd{}, ""},
 		{"", "builtin", &builtinCmd{}, ""},
+		{"", "probe-desktop", &probeDesktopCmd{}, ""},
 	}
 }
 
@@ -93,12 +94,12 @@ func main() {
 		options = append(options, kong.DynamicCommand(v.name, v.help, v.group, v.command, tags...))
 	}
 	var flags struct {
-		addressee
+		sessionRef
 		Version kong.VersionFlag `help:"Print the version."`
 	}
 	command, err := kong.Must(&flags, options...).Parse(args)
 	if err != nil {
 		os.Exit(reportError(usageErrorf("%w\nsee: cuad --help", err)))
 	}
-	os.Exit(reportError(command.Run(newClient(flags.addressee))))
+	os.Exit(reportError(command.Run(newClient(flags.sessionRef))))
 }

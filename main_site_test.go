@@ -36,7 +36,7 @@ func (w *testWorld) serveSites() {
 func (w *testWorld) respond(rw http.ResponseWriter, r *http.Request, file string) {
 	query := r.URL.Query()
 	ms, _ := strconv.Atoi(query.Get("delay"))
-	pause(r.Context(), time.Duration(ms)*time.Millisecond)
+	sleep(r.Context(), time.Duration(ms)*time.Millisecond)
 	if name := query.Get("save"); name != "" {
 		rw.Header().Set("Content-Disposition", "attachment; filename="+name)
 	}

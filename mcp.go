@@ -27,7 +27,7 @@ type mcpServer struct {
 
 // A conversation is a session as this connection uses it.
 type conversation struct {
-	lease    *link         // the daemon ends the session when this closes
+	lease    *daemonConn   // the daemon ends the session when this closes
 	released chan struct{} // closed when it has
 	turn     string        // the host's id of it
 	untold   []string
@@ -114,21 +114,21 @@ func (s *mcpServer) keepDaemon(ctx context.Context) {
 	for ctx.Err() == nil {
 		rest := 30 * time.Second // where none can start
 		if l, err := s.hold(""); err == nil {
-			_ = l.read(&reply{}) // until the daemon leaves
+			_ = l.read(&daemonReply{}) // until the daemon leaves
 			l.Close()
 			rest = 2 * time.Second // in which `stop --all` sees it gone, and a successor can start
 		}
-		pause(ctx, rest)
+		sleep(ctx, rest)
 	}
 }
 
 // hold keeps the daemon up while the link is open. A session, if one is named, ends with it.
-func (s *mcpServer) hold(session string) (*link, error) {
+func (s *mcpServer) hold(session string) (*daemonConn, error) {
 	l, err := s.c.connect(time.Now().Add(controlTimeout))
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(l.write(request{Op: opHold, addressee: addressee{Session: session}}), l.SetDeadline(time.Time{})); err != nil {
+	if err := errors.Join(l.write(daemonRequest{Op: opKeepAlive, sessionRef: sessionRef{Session: session}}), l.SetDeadline(time.Time{})); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
@@ -178,8 +178,8 @@ func (s *mcpServer) join(c *client, req *mcp.CallToolRequest) (untold []string) 
 	return untold
 }
 
-func (s *mcpServer) watchLease(talk *conversation, lease *link, released chan struct{}) {
-	_ = lease.read(&reply{}) // the daemon says nothing, and then hangs up
+func (s *mcpServer) watchLease(talk *conversation, lease *daemonConn, released chan struct{}) {
+	_ = lease.read(&daemonReply{}) // the daemon says nothing, and then hangs up
 	lease.Close()
 	close(released)
 	s.mu.Lock()
@@ -187,7 +187,7 @@ func (s *mcpServer) watchLease(talk *conversation, lease *link, released chan st
 	talk.lease = nil
 }
 
-func (s *mcpServer) steer(req *mcp.CallToolRequest, op op, subject string) (*mcp.CallToolResult, error) {
+func (s *mcpServer) steer(req *mcp.CallToolRequest, op requestOp, subject string) (*mcp.CallToolResult, error) {
 	answer, err := s.clientFor(req).control(op, subject)
 	if errors.Is(err, errNoDaemon) {
 		answer.Text = []string{"no session is running"}
@@ -195,7 +195,7 @@ func (s *mcpServer) steer(req *mcp.CallToolRequest, op op, subject string) (*mcp
 		return errorResult(err), nil
 	}
 	if op == opApps {
-		answer.Text = describeHeld(answer.Apps)
+		answer.Text = describeUsedApps(answer.Apps)
 	}
 	return textResult(strings.Join(answer.Text, "\n")), nil
 }

@@ -23,14 +23,14 @@ type mcpJob struct {
 	c      *client
 	cancel func()
 	done   chan struct{}
-	result *result
+	result *jobResult
 	err    error
 
 	mu      sync.Mutex
-	news    reply
-	link    *link
+	news    daemonReply
+	link    *daemonConn
 	asked   *approval // the last that was put to the host
-	changed beacon
+	changed broadcast
 }
 
 type mcpArguments struct {
@@ -67,12 +67,12 @@ func (s *mcpServer) js(ctx context.Context, req *mcp.CallToolRequest, arguments 
 }
 
 func startMCPJob(c *client, call *mcp.CallToolRequest, arguments mcpArguments, untold []string) *mcpJob {
-	req := request{Op: opSend, addressee: c.target, Follow: follow{Agent: true}}
+	req := daemonRequest{Op: opSend, sessionRef: c.target, Follow: followOptions{Agent: true}}
 	if abilities := call.ClientCapabilities(); abilities != nil && abilities.Elicitation != nil && (abilities.Elicitation.Form != nil || abilities.Elicitation.URL == nil) {
-		req.Follow.Surface = surfaceHost
+		req.Follow.Prompt = promptInHost
 	}
 	// A host that can neither ask nor be told of progress gives up after a minute.
-	req.Follow.Hurried = arguments.Timeout == nil && call.Params.GetProgressToken() == nil && req.Follow.Surface == surfaceNone
+	req.Follow.HostTimesOut = arguments.Timeout == nil && call.Params.GetProgressToken() == nil && req.Follow.Prompt == promptNowhere
 	folder, _ := call.Params.Meta[metaFolder].(string)
 	if folder == "" {
 		folder, _ = os.Getwd()
@@ -81,7 +81,7 @@ func startMCPJob(c *client, call *mcp.CallToolRequest, arguments mcpArguments, u
 	if id, ok := strings.CutPrefix(strings.TrimSpace(arguments.Code), "cuad wait "); ok { // which is no JavaScript
 		req.Op, req.Subject, run = opWait, id, c.collect
 	} else {
-		req.Script = &script{
+		req.Script = &scriptRequest{
 			ID: newID(), Code: arguments.Code, Title: arguments.Title, Folder: folder,
 			MS: *cmp.Or(arguments.Timeout, new(int64(defaultMS))), MaxBytes: defaultMaxBytes,
 		}
@@ -98,11 +98,11 @@ func startMCPJob(c *client, call *mcp.CallToolRequest, arguments mcpArguments, u
 	return j
 }
 
-func (j *mcpJob) watch(news reply, l *link) {
+func (j *mcpJob) watch(news daemonReply, l *daemonConn) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.news, j.link = news, l
-	j.changed.fire()
+	j.changed.notify()
 }
 
 func (j *mcpJob) lastAsked() approval {
@@ -219,7 +219,7 @@ func (j *mcpJob) deliver(a approval, answer *mcp.ElicitResult) {
 func (j *mcpJob) pass() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	_ = j.link.write(request{Op: opPass}) // the job may be over
+	_ = j.link.write(daemonRequest{Op: opCannotAsk}) // the job may be over
 }
 
 // present keeps text, images and audio. Each file's path is in the text too, for

@@ -2,6 +2,8 @@ package main
 
 import (
 	"net"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 )
@@ -22,7 +24,7 @@ func signalGroup(leader int, signal syscall.Signal) {
 // awaitGroup waits for a killed process group to go. Only a parent is told of
 // an exit, so it has to look.
 func awaitGroup(leader int) {
-	for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline); time.Sleep(retryPause) {
+	for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline); time.Sleep(retryInterval) {
 		if syscall.Kill(-leader, 0) != nil || !groupRuns(leader) {
 			return
 		}
@@ -40,3 +42,19 @@ func peerCredentials(conn *net.UnixConn) (pid, uid int, err error) {
 	}
 	return pid, uid, err
 }
+
+// useOneThread suits them, as a call passes through their goroutines in turn, and
+// waking another thread for each costs more than the work.
+func useOneThread() { runtime.GOMAXPROCS(1) }
+
+const releaseMemoryAfter = time.Second
+
+// A memoryReleaser gives memory back once there has been no work for restAfter. An idle
+// process collects no garbage, and would keep all that its largest job took.
+type memoryReleaser struct{ timer *time.Timer }
+
+func newMemoryReleaser() memoryReleaser {
+	return memoryReleaser{time.AfterFunc(releaseMemoryAfter, debug.FreeOSMemory)}
+}
+
+func (r memoryReleaser) postpone() { r.timer.Reset(releaseMemoryAfter) }

@@ -1,15 +1,11 @@
 package main
 
 import (
-	"bufio"
-	"encoding/json"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"os"
-	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -23,39 +19,39 @@ import (
 // to write and no grant.
 
 type greeting struct {
-	Build    build    `json:"build"`
-	Stay     bool     `json:"stay"`
-	Settings []string `json:"settings"`
+	Build    buildInfo `json:"build"`
+	Stay     bool      `json:"stay"`
+	Settings []string  `json:"settings"`
 }
 
-type op string
+type requestOp string
 
 const (
-	opSend      op = "send"
-	opWait      op = "wait"
-	opCancel    op = "cancel" // follows a send or a wait on its connection
-	opPass      op = "pass"   // likewise: the caller turns out to have nobody to ask
-	opStay      op = "stay"
-	opHold      op = "hold" // keeps the daemon up, and any session that it names, while the connection lasts
-	opStatus    op = "status"
-	opStop      op = "stop"
-	opStopAll   op = "stop-all"
-	opRetire    op = "retire" // leave, if there is no session
-	opReset     op = "reset"
-	opEndTurn   op = "end-turn"
-	opClean     op = "clean"
-	opApps      op = "apps"
-	opRelease   op = "release"
-	opLook      op = "look" // at answers/ and the grants
-	opDecline   op = "decline"
-	opRevoke    op = "revoke"
-	opModules   op = "modules"
-	opHandshake op = "handshake"
-	opRecord    op = "record"
+	opSend      requestOp = "send"
+	opWait      requestOp = "wait"
+	opCancel    requestOp = "cancel" // follows a send or a wait on its connection
+	opCannotAsk requestOp = "pass"   // likewise: the caller turns out to have nobody to ask
+	opStay      requestOp = "stay"
+	opKeepAlive requestOp = "hold" // keeps the daemon up, and any session that it names, while the connection lasts
+	opStatus    requestOp = "status"
+	opStop      requestOp = "stop"
+	opStopAll   requestOp = "stop-all"
+	opRetire    requestOp = "retire" // leave, if there is no session
+	opReset     requestOp = "reset"
+	opEndTurn   requestOp = "end-turn"
+	opClean     requestOp = "clean"
+	opApps      requestOp = "apps"
+	opRelease   requestOp = "release"
+	opRecheck   requestOp = "look" // at answers/ and the grants
+	opDecline   requestOp = "decline"
+	opRevoke    requestOp = "revoke"
+	opModules   requestOp = "modules"
+	opHandshake requestOp = "handshake"
+	opRecord    requestOp = "record"
 )
 
-// An addressee says which session a request means.
-type addressee struct {
+// An sessionRef says which session a request means.
+type sessionRef struct {
 	Session string      `json:"session,omitempty" placeholder:"NAME" help:"Session to use (default: CUAD_SESSION, the host's conversation, or \"default\")."`
 	Runtime runtimeKind `json:"runtime,omitempty" placeholder:"KIND" help:"auto, codex, lcu or builtin (default: CUAD_RUNTIME or the configuration)."`
 	Profile string      `json:"profile,omitempty" placeholder:"NAME" help:"Browser profile that keeps its sign-ins."`
@@ -65,7 +61,7 @@ const maxSessionName = 200
 
 var profileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]{0,63}$`) })
 
-func (t addressee) check() error {
+func (t sessionRef) check() error {
 	if len(t.Session) > maxSessionName || !utf8.ValidString(t.Session) || oneLine(t.Session) != t.Session {
 		return fmt.Errorf("a session name is one line of text, at most %d bytes", maxSessionName)
 	}
@@ -84,16 +80,16 @@ func checkProfileName(name string) error {
 	return nil
 }
 
-type request struct {
-	Op op `json:"op"`
-	addressee
-	Script  *script `json:"script,omitempty"`
-	Subject string  `json:"subject,omitempty"` // the job, approval, app, event or folder that op is about
-	Follow  follow  `json:"follow,omitzero"`
+type daemonRequest struct {
+	Op requestOp `json:"op"`
+	sessionRef
+	Script  *scriptRequest `json:"script,omitempty"`
+	Subject string         `json:"subject,omitempty"` // the job, approval, app, event or folder that op is about
+	Follow  followOptions  `json:"follow,omitzero"`
 }
 
-// A script is a job as its caller describes it.
-type script struct {
+// A scriptRequest is a job as its caller describes it.
+type scriptRequest struct {
 	ID         string `json:"id"`
 	Code       string `json:"code"`
 	Title      string `json:"title,omitempty"`
@@ -104,45 +100,45 @@ type script struct {
 	Background bool   `json:"background,omitempty"`
 }
 
-// follow says how a caller stays with its job.
-type follow struct {
-	Surface  surface `json:"surface,omitempty"`  // where the caller can ask a person
-	Agent    bool    `json:"agent,omitempty"`    // its environment is an agent host's
-	Hurried  bool    `json:"hurried,omitempty"`  // an agent host would kill it before the deadline
-	Limit    int64   `json:"limit,omitempty"`    // milliseconds after which it wants `waiting`
-	Progress bool    `json:"progress,omitempty"` // it shows what the job waits for
+// followOptions says how a caller stays with its job.
+type followOptions struct {
+	Prompt       promptPlace `json:"surface,omitempty"`  // where the caller can ask a person
+	Agent        bool        `json:"agent,omitempty"`    // its environment is an agent host's
+	HostTimesOut bool        `json:"hurried,omitempty"`  // an agent host would kill it before the deadline
+	Limit        int64       `json:"limit,omitempty"`    // milliseconds after which it wants `waiting`
+	Progress     bool        `json:"progress,omitempty"` // it shows what the job waits for
 }
 
-type reply struct {
+type daemonReply struct {
 	// While a job is open.
 	Progress string    `json:"progress,omitempty"`
 	Ask      *approval `json:"ask,omitempty"`
 	Left     int64     `json:"left,omitempty"` // milliseconds within which the next reply comes
 
 	// In the last reply.
-	Error   string    `json:"error,omitempty"`
-	Result  *result   `json:"result,omitempty"`
-	Status  *status   `json:"status,omitempty"`
-	Apps    []heldApp `json:"apps,omitempty"`
-	Text    []string  `json:"text,omitempty"`
-	Leaving bool      `json:"leaving,omitempty"` // the daemon exits after this reply
+	Error   string        `json:"error,omitempty"`
+	Result  *jobResult    `json:"result,omitempty"`
+	Status  *daemonStatus `json:"status,omitempty"`
+	Apps    []usedApp     `json:"apps,omitempty"`
+	Text    []string      `json:"text,omitempty"`
+	Leaving bool          `json:"leaving,omitempty"` // the daemon exits after this reply
 }
 
-// A state is where a job stands.
-type state string
+// A jobState is where a job stands.
+type jobState string
 
 const (
-	stateCompleted state = "completed"
-	stateFailed    state = "failed"
-	stateNotSent   state = "not_sent"
-	stateUnknown   state = "unknown"
-	stateWaiting   state = "waiting"
+	stateCompleted jobState = "completed"
+	stateFailed    jobState = "failed"
+	stateNotSent   jobState = "not_sent"
+	stateUnknown   jobState = "unknown"
+	stateWaiting   jobState = "waiting"
 )
 
-type result struct {
+type jobResult struct {
 	ID      string      `json:"id"`
 	OK      bool        `json:"ok"`
-	State   state       `json:"state"`
+	State   jobState    `json:"state"`
 	Out     string      `json:"out"`
 	Images  []string    `json:"images"`
 	Audio   []string    `json:"audio,omitempty"`
@@ -162,55 +158,154 @@ type timing struct {
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-// A wire is one end of a socket connection.
-type wire struct {
-	*net.UnixConn
-	lines *bufio.Scanner
+func (s *scriptRequest) check() error {
+	switch {
+	case s == nil || !isID(s.ID):
+		return errors.New("the request has no script with an id")
+	case strings.TrimSpace(s.Code) == "":
+		return errors.New("the script is empty; try: cuad send 'nodeRepl.write(1 + 1)'")
+	case len(s.Code) > maxScript:
+		return fmt.Errorf("the script is %w", errScriptTooLarge)
+	case s.MS < 1 || s.MS > maxMS:
+		return fmt.Errorf("the deadline must be from 1 to %d milliseconds (a day)", maxMS)
+	case s.MaxBytes < 0:
+		return errors.New("--max-bytes must be 0 (no cut) or more")
+	}
+	return nil
 }
 
-const (
-	maxRequestLine = 6*maxScript + 1<<16 // JSON writes a byte in at most six
-	maxReplyLine   = 6*maxRuntimeMessage + 1<<16
+// conclude sets the state, and says what that state asks of the caller.
+func (r *jobResult) conclude(s jobState, why string) *jobResult {
+	r.State, r.OK = s, s == stateCompleted
+	switch s {
+	case stateNotSent:
+		why = "not_sent: " + why + "\nThe script never started, so it is safe to send again."
+	case stateUnknown:
+		why = "unknown: " + why + "\nThe script may have acted: observe first, and do not send it again."
+	case stateWaiting:
+		why = "waiting: job " + r.ID + " " + why + "\nCollect it with: cuad wait " + r.ID
+	}
+	if why != "" {
+		r.Notes = append(r.Notes, why)
+	}
+	return r
+}
+
+// text is a result's output, with a line for each of its files.
+func (r *jobResult) text() string {
+	parts := []string{r.Out}
+	for _, path := range r.Images {
+		parts = append(parts, "[image: "+path+"]")
+	}
+	for _, path := range r.Audio {
+		parts = append(parts, "[audio: "+path+"]")
+	}
+	return joinLines(parts...)
+}
+
+var (
+	errDeadline  = errors.New("the deadline passed")
+	errCancelled = errors.New("the caller cancelled it")
+	errJobOver   = errors.New("the job is over")
 )
 
-func newWire(conn *net.UnixConn, maxLine int) *wire {
-	return &wire{conn, scanLines(conn, maxLine)}
-}
+// A survival says what is left of a session after a script was cut short. It is empty if none was.
+type survival string
 
-func (w *wire) write(v any) error {
-	return writeJSON(w, v)
-}
+const (
+	allKept       survival = "all"
+	variablesLost survival = "tabs"
+	allLost       survival = "nothing"
+)
 
-func (w *wire) read(v any) error {
-	if !w.lines.Scan() {
-		return errors.Join(io.EOF, w.lines.Err())
+func (s survival) String() string {
+	switch s {
+	case allKept:
+		return "variables and tabs survived"
+	case variablesLost:
+		return "variables are lost, tabs survived"
 	}
-	return json.Unmarshal(w.lines.Bytes(), v)
+	return "variables and tabs are lost"
 }
 
-// maxSocketPath is what macOS allows, and a little less than Linux does.
-const maxSocketPath = 103
+func errNoJob(id string) error { return fmt.Errorf("there is no job %q; see: cuad jobs", id) }
 
-var workingFolder sync.Mutex
+// newID names a job or an approval, with 60 random bits.
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
 
-// atSocket calls use with an address for the socket at path. A path that is too
-// long for an address is reached from its own folder.
-func atSocket[T any](path string, use func(*net.UnixAddr) (T, error)) (T, error) {
-	if len(path) <= maxSocketPath {
-		return use(&net.UnixAddr{Net: "unix", Name: path})
-	}
-	workingFolder.Lock()
-	defer workingFolder.Unlock()
-	if back, err := os.Open("."); err == nil {
-		defer back.Close()
-		defer back.Chdir() //nolint:errcheck // the folder is open, so it can be entered
-	}
-	if err := os.Chdir(filepath.Dir(path)); err != nil {
-		return *new(T), err
-	}
-	return use(&net.UnixAddr{Net: "unix", Name: filepath.Base(path)})
+// isID holds for names that are safe as file names.
+func isID(id string) bool {
+	return id != "" && len(id) <= 64 && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
 }
 
-func dialSocket(path string) (*net.UnixConn, error) {
-	return atSocket(path, func(addr *net.UnixAddr) (*net.UnixConn, error) { return net.DialUnix("unix", nil, addr) })
+type daemonStatus struct {
+	Running   bool            `json:"running"`
+	PID       int             `json:"pid,omitempty"`
+	Version   string          `json:"version,omitempty"`
+	Stay      bool            `json:"stay,omitempty"`
+	Since     time.Time       `json:"since,omitzero"`
+	StartedBy string          `json:"started_by,omitempty"`
+	StateDir  string          `json:"state_dir"`
+	Dialog    string          `json:"dialog,omitempty"` // the program with which it can ask a person
+	Guarded   []string        `json:"guarded,omitempty"`
+	Sessions  []sessionStatus `json:"sessions"`
+	Pending   []approval      `json:"pending"`
 }
+
+type sessionStatus struct {
+	Name    string      `json:"name"`
+	Runtime runtimeKind `json:"runtime"`
+	PID     int         `json:"pid,omitempty"`
+	Profile string      `json:"profile,omitempty"`
+	Running string      `json:"running,omitempty"`
+	Queued  int         `json:"queued"`
+	Grants  []string    `json:"grants,omitempty"`
+}
+
+func (s *daemonStatus) String() string {
+	lifetime := "leaves with its last session"
+	if s.Stay {
+		lifetime = "stays until `cuad stop --all`"
+	}
+	return fmt.Sprintf("daemon %s, pid %d, started by %s, %s", s.Version, s.PID, s.StartedBy, lifetime)
+}
+
+// A usedApp is one that a session has used in this turn.
+type usedApp struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+}
+
+func (a usedApp) named(what string) bool {
+	return strings.EqualFold(a.ID, what) || strings.EqualFold(a.Name, what)
+}
+
+func describeUsedApps(apps []usedApp) []string {
+	if len(apps) == 0 {
+		return []string{"no app has been used in this turn"}
+	}
+	var lines []string
+	for _, app := range apps {
+		lines = append(lines, oneLine(strings.TrimSpace(app.ID+"  "+app.Name)))
+	}
+	return lines
+}
+
+// The events with which a turn ends.
+const (
+	turnStop      = "Stop"
+	turnInterrupt = "Interrupt"
+)
+
+const (
+	controlTimeout = 15 * time.Second // the slowest, a vendor runtime's shutdown, takes about 10 s
+	replyGrace     = 1800 * time.Millisecond
+	retryInterval  = 2 * time.Millisecond
+)
+
+const (
+	defaultMS       = 120_000
+	defaultRunMS    = 180_000
+	maxMS           = 24 * 3600 * 1000
+	defaultMaxBytes = 40_000
+)

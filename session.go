@@ -3,13 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/google/uuid"
@@ -38,7 +40,7 @@ type session struct {
 	chores   []func()
 	stopping bool
 	farewell string // why it ends, unless it was asked to
-	wake     beacon
+	wake     broadcast
 
 	deciding sync.Mutex // one approval at a time, so that one answer can serve the next
 	trust
@@ -49,7 +51,7 @@ const maxSessions = 32
 var errTooManySessions = fmt.Errorf("the limit of %d sessions is reached; see `cuad status`, and end one with: cuad stop --session NAME", maxSessions)
 
 // sessionFor finds the session that t means, or begins it.
-func (d *daemon) sessionFor(t addressee) (*session, error) {
+func (d *daemon) sessionFor(t sessionRef) (*session, error) {
 	t.Session = cmp.Or(t.Session, "default")
 	auto := t.Runtime == "" || t.Runtime == runtimeAuto
 	s := d.findSession(func(s *session) bool { return s.name == t.Session && (s.kind == t.Runtime || auto && s.auto) })
@@ -82,14 +84,14 @@ func (d *daemon) findSession(match func(*session) bool) *session {
 	return nil
 }
 
-func (d *daemon) beginSession(t addressee, kind runtimeKind, cfg config) (*session, error) {
+func (d *daemon) beginSession(t sessionRef, kind runtimeKind, cfg config) (*session, error) {
 	if len(d.sessions) >= maxSessions {
 		return nil, errTooManySessions
 	}
 	if t.Profile != "" && kind != runtimeBuiltin {
 		return nil, errors.New("--profile is for the built-in browser; add --runtime builtin")
 	}
-	s := &session{d: d, name: t.Session, kind: kind, id: uuid.NewString(), config: cfg, configStamp: stamp(configFile()), gone: make(chan struct{})}
+	s := &session{d: d, name: t.Session, kind: kind, id: uuid.NewString(), config: cfg, configStamp: fileStamp(configFile()), gone: make(chan struct{})}
 	if _, err := s.planLaunch(""); err != nil {
 		return nil, err
 	}
@@ -104,27 +106,18 @@ func (d *daemon) beginSession(t addressee, kind runtimeKind, cfg config) (*sessi
 	return s, nil
 }
 
-// stamp changes when the file at path does. It is empty if there is none.
-func stamp(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), info.Sys().(*syscall.Stat_t).Ino)
-}
-
 // live is the session's goroutine.
 func (s *session) live() {
 	d := s.d
 	d.audit.record(auditEntry{Event: "start", Session: s.name, Runtime: s.kind})
-	if earlier := d.state.swapFarewell(s, "its daemon died"); earlier != "" {
+	if earlier := d.state.swapEndReason(s, "its daemon died"); earlier != "" {
 		s.news = append(s.news, fmt.Sprintf("this is a new session: the earlier one ended because %s; %s", earlier, allLost))
 	}
 	for task := s.next(); task != nil; task = s.next() {
 		task()
 	}
 	s.closeRuntime()
-	d.state.swapFarewell(s, s.farewell)
+	d.state.swapEndReason(s, s.farewell)
 	ending, _, _ := strings.Cut(cmp.Or(s.farewell, "stopped"), ":") // without a dying runtime's words
 	d.audit.record(auditEntry{Event: "end", Session: s.name, Runtime: s.kind, Detail: ending})
 	d.locked(func() {
@@ -202,7 +195,7 @@ func (s *session) ready() error {
 	if s.runtime != nil && s.runtime.outdated() {
 		s.loseRuntime("the app that carries the runtime was updated")
 	}
-	if now := stamp(configFile()); now != s.configStamp {
+	if now := fileStamp(configFile()); now != s.configStamp {
 		s.configStamp = now
 		s.news = append(s.news, "config.toml has changed since this session began; it applies after: cuad stop")
 	}
@@ -214,7 +207,7 @@ func (s *session) ready() error {
 	go s.cancelWhenUnwanted(ctx, cancel)
 	rt, err := s.startRuntime(ctx)
 	if err == nil {
-		s.news = append(s.news, rt.remarks...)
+		s.news = append(s.news, rt.notes...)
 		s.d.locked(func() {
 			if s.runtime = rt; !s.stopping {
 				s.farewell = ""
@@ -255,3 +248,23 @@ func (s *session) status() sessionStatus {
 	}
 	return status
 }
+
+// swapEndReason stores why s ended, for the next session of its name, and
+// returns what was stored before. A live session's farewell is the one that
+// holds if its daemon dies.
+func (d stateDir) swapEndReason(s *session, why string) (earlier string) {
+	path := filepath.Join(d.endReasons(), fmt.Sprintf("%x", sha256.Sum256([]byte(string(s.kind)+" "+s.name)))[:32])
+	data, _ := os.ReadFile(path)
+	if why == "" {
+		os.Remove(path)
+	} else if err := writePrivate(path, []byte(why)); err != nil {
+		slog.Warn("cannot record a session", "error", err)
+	}
+	all := filesByAge(d.endReasons())
+	for _, old := range all[:max(0, len(all)-keptEndReasons)] {
+		os.Remove(old)
+	}
+	return string(data)
+}
+
+const keptEndReasons = 200

@@ -9,17 +9,11 @@ import (
 	"time"
 )
 
-// The events with which a turn ends.
-const (
-	turnStop      = "Stop"
-	turnInterrupt = "Interrupt"
-)
-
 // choreTimeout bounds a turn end or a reset; the vendor gives its handlers 5 s.
 const choreTimeout = 6 * time.Second
 
 // steer applies a control request to the sessions that it names.
-func (d *daemon) steer(req request) (answer reply, err error) {
+func (d *daemon) steer(req daemonRequest) (answer daemonReply, err error) {
 	sessions := slices.DeleteFunc(d.allSessions(), func(s *session) bool {
 		return s.name != req.Session || req.Runtime != "" && req.Runtime != runtimeAuto && s.kind != req.Runtime
 	})
@@ -90,7 +84,7 @@ func (s *session) interruptAll(why error) {
 			go s.runtime.kill() // also when a cancel has already let the job run on
 		}
 	}
-	s.wake.fire()
+	s.wake.notify()
 }
 
 // schedule has the session's goroutine do chore before the next job, and
@@ -98,7 +92,7 @@ func (s *session) interruptAll(why error) {
 func (s *session) schedule(chore func() string) (wait func() string) {
 	said := make(chan string, 1)
 	s.chores = append(s.chores, func() { said <- chore() })
-	s.wake.fire()
+	s.wake.notify()
 	return func() string {
 		select {
 		case text := <-said:
@@ -116,11 +110,11 @@ func (s *session) reset() string {
 		if s.runtime != nil {
 			s.endTurn(turnInterrupt, false) // first: a reset can lose the vendor's cleanup hooks
 			if err := s.runtime.tool(context.Background(), "js_reset", struct{}{}); err == nil {
-				return "reset; " + variablesLost
+				return "reset; " + variablesLost.String()
 			}
 			s.loseRuntime("its runtime did not answer a reset")
 		}
-		return "reset; " + allLost
+		return "reset; " + allLost.String()
 	})
 	s.d.mu.Unlock()
 	return wait()
@@ -178,5 +172,25 @@ func (s *session) addModules(folder string) string {
 			return err.Error()
 		}
 		return "added " + strings.TrimSuffix(folder, "/")
+	})
+}
+
+// handshake says what the runtime said of itself.
+func (s *session) handshake() string {
+	return s.afterJob(func() string {
+		if s.runtime == nil {
+			return "no runtime is running"
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), choreTimeout)
+		defer cancel()
+		var names []string
+		for tool, err := range s.runtime.client.Tools(ctx, nil) {
+			if err != nil {
+				return fmt.Sprintf("it does not list its tools: %v", err)
+			}
+			names = append(names, tool.Name)
+		}
+		hello := s.runtime.client.InitializeResult()
+		return fmt.Sprintf("%s %s, protocol %s, tools %s", hello.ServerInfo.Name, hello.ServerInfo.Version, hello.ProtocolVersion, strings.Join(names, ", "))
 	})
 }

@@ -73,17 +73,17 @@ func (s *session) dispatch(notReady error) *job {
 	}
 	j.sent, j.notes, s.news = time.Now(), s.news, nil
 	s.running, s.queued = j, slices.Delete(s.queued, 0, 1)
-	j.changed.fire()
+	j.changed.notify()
 	for _, next := range s.queued {
-		next.changed.fire()
+		next.changed.notify()
 	}
 	return j
 }
 
 // execute runs code on the job's clock, and says how that ended.
-func (s *session) execute(j *job, code string) (printout, state, string) {
+func (s *session) execute(j *job, code string) (printout, jobState, string) {
 	rt := s.runtime
-	grants := stamp(grantsFile())
+	grants := fileStamp(grantsFile())
 	s.d.locked(func() { grants = fmt.Sprint(grants, s.revision) })
 	call := jsCall{code: code, title: j.Title, timeout: j.clock.remaining(), turn: s.turn, folder: j.Folder, grants: grants}
 

@@ -27,7 +27,7 @@ func TestGrowth(t *testing.T) {
 	var before footprint
 	for n := 1; n <= late; n++ {
 		code := fmt.Sprintf("const list = [%d]; function first() { return list[0] } console.log(await first())", n)
-		if r := w.submit(script{Code: code}); r.Out != strconv.Itoa(n) {
+		if r := w.submit(scriptRequest{Code: code}); r.Out != strconv.Itoa(n) {
 			t.Fatalf("call %d: %+v", n, r)
 		}
 		if n == early {
@@ -45,10 +45,10 @@ func TestGrowth(t *testing.T) {
 }
 
 // submit sends a script to the default session of a daemon that is running.
-func (w *testWorld) submit(s script) *result {
+func (w *testWorld) submit(s scriptRequest) *jobResult {
 	w.t.Helper()
 	s.ID, s.MS = newID(), defaultRunMS
-	r, err := w.client().submit(w.t.Context(), request{Op: opSend, Script: &s}, func(reply, *link) {})
+	r, err := w.client().submit(w.t.Context(), daemonRequest{Op: opSend, Script: &s}, func(daemonReply, *daemonConn) {})
 	must(w.t, err)
 	return r
 }
@@ -57,7 +57,7 @@ func (w *testWorld) footprint() footprint {
 	s, err := w.client().status()
 	must(w.t, err)
 	if *soak {
-		time.Sleep(2 * restAfter) // memory is given back at rest
+		time.Sleep(2 * releaseMemoryAfter) // memory is given back at rest
 	}
 	resident := func(pid int) int { return int(statusField(pid, "RssAnon")) } // without the pages of the binary
 	f := footprint{DaemonKiB: resident(s.PID), RuntimeKiB: resident(s.Sessions[0].PID)}
@@ -88,7 +88,7 @@ func (w *testWorld) footprint() footprint {
 func TestTabOutlivesIdleness(t *testing.T) {
 	w := newBrowserWorld(t)
 	w.say(t, caseHelpers+`await visit("$SITE/signup.html"); await page.locator("#name").fill("Ada")`)
-	idle := 2 * restAfter
+	idle := 2 * releaseMemoryAfter
 	if *soak {
 		idle = 30 * time.Second
 	}

@@ -25,28 +25,28 @@ func joinLines(parts ...string) string {
 // printable replaces whatever could steer a terminal or reorder a line.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && steers(r) {
+		if r != '\n' && r != '\t' && isControlRune(r) {
 			return unicode.ReplacementChar
 		}
 		return r
 	}, strings.ReplaceAll(s, "\r\n", "\n"))
 }
 
-func steers(r rune) bool {
+func isControlRune(r rune) bool {
 	return r < ' ' || r >= 0x7f && (r <= 0x9f || r >= 0x2028 && r <= 0x202e || r >= 0x2066 && r <= 0x2069)
 }
 
 // oneLine makes s printable and spells out its line breaks, so that it cannot
 // pass for a line of cuad's own.
 func oneLine(s string) string {
-	if !strings.ContainsFunc(s, steers) {
+	if !strings.ContainsFunc(s, isControlRune) {
 		return s
 	}
 	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(printable(s))
 }
 
-// brief is oneLine for text of any length.
-func brief(s string, limit int) string {
+// shortLine is oneLine for text of any length.
+func shortLine(s string, limit int) string {
 	if s = oneLine(s); len(s) > limit {
 		return truncate(s, limit) + "…"
 	}
@@ -82,6 +82,6 @@ func plural(n int, noun string) string {
 // jsonString quotes the start of s.
 func jsonString(s string, limit int) string {
 	var quoted bytes.Buffer
-	_ = writeJSON(&quoted, brief(s, limit)) // a string always encodes
+	_ = writeJSON(&quoted, shortLine(s, limit)) // a string always encodes
 	return strings.TrimSpace(quoted.String())
 }

@@ -64,7 +64,7 @@ function chooseOptions(select, chosen) {
 }
 
 /** Chooses the option that was last aimed at. */
-function chooseAimed() {
+function chooseCurrentOption() {
   const select = current?.closest("select");
   if (!select?.isConnected) throw new Problem("the option is no longer on the page", true);
   chooseOptions(select, [/** @type {HTMLOptionElement} */ (current)]);

@@ -10,7 +10,7 @@ function encode(text, encoding) {
   if (encoding.startsWith("base64")) return Uint8Array.fromBase64(text.replaceAll("-", "+").replaceAll("_", "/"));
   if (encoding === "hex") return Uint8Array.fromHex(text);
   if (["latin1", "binary", "ascii"].includes(encoding)) return latin1Bytes(text);
-  if (/^utf-?8$/i.test(encoding)) return Uint8Array.fromBase64(ask("encode", text));
+  if (/^utf-?8$/i.test(encoding)) return Uint8Array.fromBase64(callSync("encode", text));
   throw new TypeError(`the encoding "${encoding}" is not offered; use utf8, base64, hex or latin1`);
 }
 
@@ -20,7 +20,7 @@ function decode(bytes, encoding) {
   if (encoding === "base64url") return bytes.toBase64({ alphabet: "base64url", omitPadding: true });
   if (encoding === "hex") return bytes.toHex();
   if (["latin1", "binary", "ascii"].includes(encoding)) return latin1Text(bytes);
-  return ask("decode", { bytes: bytes.toBase64(), encoding });
+  return callSync("decode", { bytes: bytes.toBase64(), encoding });
 }
 
 /** The part of Node's Buffer that converts. */

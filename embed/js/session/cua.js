@@ -29,7 +29,7 @@ function required(text) {
 
 /** Prints a listing unless told not to. @template T @param {T} value @param {Options} [options] */
 function listed(value, options) {
-  if (options?.emit !== false) ask("show", stringify(value));
+  if (options?.emit !== false) callSync("show", stringify(value));
   return value;
 }
 
@@ -86,7 +86,7 @@ class Surface {
       if (found.push({ n: parseInt(line), line: line.trim() }) <= (options?.limit ?? 40)) path.forEach((step) => shown.add(step));
     }
     const more = found.splice(options?.limit ?? 40).length;
-    if (options?.emit !== false) ask("show", found.length ? [...shown, ...(more ? [`(${more} more matches)`] : [])].join("\n") : `No line matches ${pattern}.`);
+    if (options?.emit !== false) callSync("show", found.length ? [...shown, ...(more ? [`(${more} more matches)`] : [])].join("\n") : `No line matches ${pattern}.`);
     return found;
   }
   /** @param {Target} target @param {Options} [options] */
@@ -262,7 +262,7 @@ async function claim(ref) {
 
 /** @returns {Promise<{id: string}[]>} */
 const tabList = () => call("browser.tabs");
-const manual = async () => ask("manual");
+const manual = async () => callSync("manual");
 
 const browser = {
   browserId: BROWSER.id,
@@ -333,9 +333,9 @@ const cua = {
     return options?.emit === false ? (lastUsed = tab) : introduce(tab);
   },
   requestAccess: (/** @type {unknown} */ url) => call("browser.requestAccess", { url: String(url) }),
-  rewriteDocumentation: async () => void ask("show", await manual()),
+  rewriteDocumentation: async () => void callSync("show", await manual()),
   computer: {
-    target: ask("context").os === "darwin" ? "mac" : "linux",
+    target: callSync("context").os === "darwin" ? "mac" : "linux",
     launch_app: (/** @type {{app: string}} */ which) => call("desktop.launch", which),
   },
   browsers,

@@ -4,7 +4,7 @@
 function emit(source) {
   const emitted = Promise.resolve(source).then((media) => {
     const bytes = media?.bytes ?? media;
-    ask("emit", typeof media === "string" ? { url: media } : { bytes: bytesOf(bytes).toBase64() });
+    callSync("emit", typeof media === "string" ? { url: media } : { bytes: bytesOf(bytes).toBase64() });
   });
   const settled = emitted.then(
     () => {},
@@ -28,13 +28,13 @@ const nodeRepl = Object.freeze({
   emitImage: emit,
   emitAudio: emit,
   env: Object.freeze({}),
-  homeDir: ask("context").homeDir,
-  tmpDir: ask("context").tmpDir,
+  homeDir: callSync("context").homeDir,
+  tmpDir: callSync("context").tmpDir,
   get cwd() {
-    return ask("context").cwd;
+    return callSync("context").cwd;
   },
   get requestMeta() {
-    return ask("context").requestMeta;
+    return callSync("context").requestMeta;
   },
 });
 Object.defineProperty(globalThis, "nodeRepl", { value: nodeRepl });
@@ -61,7 +61,7 @@ function clone(value, copies) {
 
 /** @template {ArrayBufferView} T @param {T} array */
 function getRandomValues(array) {
-  bytesOf(array).set(Uint8Array.fromBase64(ask("random", array.byteLength)));
+  bytesOf(array).set(Uint8Array.fromBase64(callSync("random", array.byteLength)));
   return array;
 }
 
@@ -84,7 +84,7 @@ expose({
   clearImmediate: clearTimer,
   queueMicrotask: (/** @type {() => void} */ callback) => void Promise.resolve().then(() => callback()),
   structuredClone: (/** @type {unknown} */ value) => clone(value, new Map()),
-  performance: { now: () => ask("now") },
+  performance: { now: () => callSync("now") },
   crypto: { getRandomValues, randomUUID },
   tmpDir: nodeRepl.tmpDir,
   async fetch() {

@@ -13,7 +13,7 @@ function expose(values) {
 }
 
 /** Calls a method that answers at once. @param {string} method @param {unknown} [args] @returns {any} */
-function ask(method, args = {}) {
+function callSync(method, args = {}) {
   return parse(host(method, stringify(args)));
 }
 
@@ -54,14 +54,14 @@ function schedule(timer) {
 }
 
 function setAlarm() {
-  if (timers.length) host("alarm", String(Math.max(0, timers[0].due - ask("now"))));
+  if (timers.length) host("alarm", String(Math.max(0, timers[0].due - callSync("now"))));
 }
 
 /** @param {unknown} callback @param {unknown} delay @param {unknown[]} args @param {boolean} repeats */
 function addTimer(callback, delay, args, repeats) {
   if (typeof callback !== "function") throw new TypeError("a timer's callback must be a function");
   const ms = Math.min(Math.max(Number(delay) || 0, repeats ? 1 : 0), 2 ** 31);
-  schedule({ id: ++lastTimer, due: ask("now") + ms, every: repeats ? ms : undefined, run: () => callback(...args) });
+  schedule({ id: ++lastTimer, due: callSync("now") + ms, every: repeats ? ms : undefined, run: () => callback(...args) });
   return lastTimer;
 }
 
@@ -72,8 +72,8 @@ function clearTimer(id) {
 
 /** Runs one timer, so that promise jobs come between it and the next. */
 function alarm() {
-  const timer = timers[0]?.due <= ask("now") ? timers.shift() : undefined;
-  if (timer?.every) schedule({ ...timer, due: ask("now") + timer.every });
+  const timer = timers[0]?.due <= callSync("now") ? timers.shift() : undefined;
+  if (timer?.every) schedule({ ...timer, due: callSync("now") + timer.every });
   setAlarm();
   try {
     timer?.run();

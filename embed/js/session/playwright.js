@@ -36,7 +36,7 @@ class Scope {
 
   /** @param {string | Locator} selector @param {Filter} [filter] */
   locator(selector, filter) {
-    return this._then(...(selector instanceof Locator ? selector._steps : ask("selector", selector))).filter(filter);
+    return this._then(...(selector instanceof Locator ? selector._steps : callSync("selector", selector))).filter(filter);
   }
   /** @param {string} selector */
   frameLocator(selector) {

@@ -104,7 +104,7 @@ class URL {
 
   /** @param {unknown} href @param {unknown} [base] */
   constructor(href, base) {
-    this.#parts = ask("url", { href: String(href), base: base === undefined ? base : String(base) });
+    this.#parts = callSync("url", { href: String(href), base: base === undefined ? base : String(base) });
     if (!this.#parts) throw new TypeError(`Invalid URL: ${href}`);
   }
 
@@ -125,7 +125,7 @@ class URL {
 
   /** @param {string} part @param {unknown} value */
   #set(part, value) {
-    this.#parts = ask("url", { href: this.href, part, value: String(value) });
+    this.#parts = callSync("url", { href: this.href, part, value: String(value) });
   }
 
   /** @param {unknown} href @param {unknown} [base] */

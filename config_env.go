@@ -1,0 +1,66 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// Children get an allowlisted environment: an agent's shell is full of tokens,
+// and a runtime hands its environment on to every app that it opens.
+
+var (
+	// accountVars describe the user, the desktop and the way to the network.
+	accountVars = []string{
+		"HOME", "USER", "LOGNAME", "PATH", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "__CF_USER_TEXT_ENCODING",
+		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "AT_SPI_BUS_ADDRESS",
+		"XDG_RUNTIME_DIR", "XDG_DATA_DIRS", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CURRENT_DESKTOP", "XDG_SESSION_TYPE",
+		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
+	}
+	// goVars are for the children that are cuad itself.
+	goVars = []string{"GODEBUG", "GORACE", "GOTRACEBACK"}
+	// launchVars decide what a daemon launches. Each holds a path.
+	launchVars = []string{"CUA_RUNTIME_DIR", "CUA_BROWSER_SERVICE_DIR", "CODEX_HOME", "CUAD_BROWSER"}
+)
+
+// inheritEnv returns NAME=value for each of the named variables that is set.
+func inheritEnv(names ...[]string) []string {
+	var env []string
+	for _, name := range slices.Concat(names...) {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// launchSettings returns NAME=value for what this process would launch with,
+// in a form that means the same in any folder.
+func launchSettings() []string {
+	settings := append(inheritEnv([]string{"CUAD_KEEP_SHOTS"}), "CUAD_CONFIG_DIR="+configDir())
+	for _, name := range launchVars {
+		switch value := os.Getenv(name); {
+		case value == "":
+		case name == "CUAD_BROWSER" && !strings.Contains(value, "/"): // a program on PATH
+			settings = append(settings, name+"="+value)
+		default:
+			settings = append(settings, name+"="+absolutePath(value))
+		}
+	}
+	return settings
+}
+
+// firstEnv returns the value of the first of the variables that is set.
+func firstEnv(names ...string) string {
+	for _, name := range names {
+		if value := os.Getenv(name); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// settings are the variables with which a daemon for s is to start.
+func (s stateDir) settings() []string {
+	return append([]string{"CUAD_STATE_DIR=" + string(s)}, launchSettings()...)
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"pgregory.net/rapid"
+)
+
+// A crash cuts both files anywhere. The next daemon keeps each whole line, and
+// calls no job not_sent that was sent.
+func TestQueueSurvivesACutAtAnyByte(t *testing.T) {
+	root := t.TempDir()
+	checkSeeded(t, func(t *rapid.T) {
+		state := stateDir(orPanic(os.MkdirTemp(root, "")))
+		check := func(err error) {
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		reopen := func() *jobQueue {
+			q := orPanic(openQueue(state))
+			t.Cleanup(func() { q.tickets.Close(); q.outcomes.Close() })
+			return q
+		}
+		q, want := reopen(), map[string]jobOutcome{}
+		for _, steps := range rapid.SliceOfN(rapid.IntRange(1, 3), 1, 8).Draw(t, "steps") {
+			o := jobOutcome{ID: newID(), State: stateNotSent, Session: rapid.String().Draw(t, "session")}
+			check(q.add(queuedRequest{ID: o.ID, Session: o.Session}))
+			if steps > 1 {
+				o.State = stateUnknown
+				check(q.mark(o.ID))
+			}
+			if steps > 2 {
+				o.State = stateCompleted
+				check(q.finish(o))
+			}
+			want[o.ID] = o
+		}
+		for _, path := range []string{state.requests(), state.outcomes()} {
+			data := orPanic(os.ReadFile(path))
+			cut := rapid.IntRange(0, len(data)).Draw(t, "cut")
+			check(os.Truncate(path, int64(cut)))
+			end := 0
+			for line := range bytes.Lines(data) {
+				var record queuedRequest
+				if end += len(line); end-1 > cut && json.Unmarshal(line, &record) == nil {
+					delete(want, record.ID)
+				}
+			}
+		}
+		q, next := reopen(), jobOutcome{ID: newID(), State: stateFailed}
+		check(q.add(queuedRequest{ID: next.ID}))
+		check(q.finish(next))
+		want[next.ID] = next
+
+		jobs := state.listJobs()
+		if len(jobs) != len(want) || slices.ContainsFunc(jobs, func(o jobOutcome) bool { return o.State != want[o.ID].State || o.Session != want[o.ID].Session }) {
+			t.Fatalf("got %+v, want %+v", jobs, want)
+		}
+	})
+}
+
+// Whatever stands in a queue file yields only safe ids, and hides no later line.
+func FuzzQueueLines(f *testing.F) {
+	f.Add(jsonLine(queuedRequest{ID: "a", Sent: 1}))
+	f.Add([]byte("\n\n{\"id\":\"../a\",\"state\":\"failed\"}\n{\"id\":\"b\",\"state\":\"fai"))
+	f.Add([]byte(`{"id":"a","state":"failed","arrived":"2030-01-01T00:00:00+23:00","timing":{"run_ms":1e3}}`))
+	f.Add([]byte(`{"id":"a","state":"failed","arrived":"2030-01-01T00:00:00+24:00"}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		outcomes := parseLines[jobOutcome](slices.Concat(data, freshLine(jobOutcome{ID: "last", State: stateFailed})))
+		if len(outcomes) == 0 || outcomes[len(outcomes)-1].ID != "last" {
+			t.Fatalf("the last line is lost: %+v", outcomes)
+		}
+		for _, ticket := range parseLines[queuedRequest](data) {
+			outcomes = append(outcomes, ticket.orphaned("boot"))
+		}
+		for _, o := range outcomes { // each is written again when a daemon starts
+			if strings.ContainsAny(o.ID, "./\x00") || len(parseLines[jobOutcome](jsonLine(o))) != 1 {
+				t.Fatalf("read %+v", o)
+			}
+		}
+	})
+}
+
+// Socket lines come out whole however they arrive, and a request that passes
+// the checks can be recorded.
+func FuzzSocketLines(f *testing.F) {
+	f.Add(jsonLine(daemonRequest{Op: opSend, sessionRef: sessionRef{"s", runtimeBuiltin, "work"}, Script: &scriptRequest{ID: "a", Code: "1", MS: 1}}))
+	f.Add([]byte("\n{\"op\":\"send\",\"session\":\"\\ud800\",\"script\":null}\r\n{\"op\":"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		want := bytes.Split(data, []byte("\n"))
+		w := &jsonConn{lines: scanLines(iotest.HalfReader(bytes.NewReader(data)), maxRequestLine)}
+		for _, line := range want[:len(want)-1] {
+			var req daemonRequest
+			err := w.read(&req)
+			if !bytes.Equal(w.lines.Bytes(), line) {
+				t.Fatalf("read %q, want %q", w.lines.Bytes(), line)
+			}
+			if err != nil || req.check() != nil || req.Script.check() != nil {
+				continue
+			}
+			recorded := parseLines[queuedRequest](jsonLine(queuedRequest{ID: req.Script.ID, Session: req.Session}))
+			if len(recorded) != 1 || recorded[0].Session != req.Session || strings.ContainsAny(req.Script.ID+req.Profile, "./\x00") {
+				t.Fatalf("%q passed, and is recorded as %+v", line, recorded)
+			}
+		}
+		if w.read(&daemonRequest{}) == nil {
+			t.Fatal("a line without its end was read")
+		}
+	})
+}
