@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
 )
 
@@ -108,12 +108,9 @@ func leafKey(name string) string { return strings.ToLower(name[strings.LastIndex
 
 // nearestKey also finds a key that is spelt right but stands in the wrong section.
 func nearestKey(name string, keys []tomlKey) tomlKey {
-	distance := func(key tomlKey) int { return levenshtein.ComputeDistance(leafKey(name), leafKey(key.name)) }
-	best := keys[0]
-	for _, key := range keys {
-		if distance(key) < distance(best) {
-			best = key
-		}
+	leaves := make([]string, len(keys))
+	for i, key := range keys {
+		leaves[i] = leafKey(key.name)
 	}
-	return best
+	return keys[slices.Index(leaves, nearestName(leafKey(name), leaves))]
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Text from a user, a page or an app stays text, wherever it is put.
@@ -84,4 +86,16 @@ func jsonString(s string, limit int) string {
 	var quoted bytes.Buffer
 	_ = writeJSON(&quoted, shortLine(s, limit)) // a string always encodes
 	return strings.TrimSpace(quoted.String())
+}
+
+// nearestName returns the entry of known that is spelt most like name, whatever their case, for a "did you mean".
+// Of entries that are equally near, the first wins. The result is "" only if known is empty.
+func nearestName(name string, known []string) string {
+	if len(known) == 0 {
+		return ""
+	}
+	distance := func(entry string) int {
+		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(entry))
+	}
+	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 }
