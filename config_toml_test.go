@@ -1,51 +1,15 @@
 package main
 
 import (
-	"strings"
+	"os"
+	"path/filepath"
+	"regexp"
 	"testing"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 )
 
-func TestFilesAsPeopleSaveThem(t *testing.T) {
-	for name, form := range map[string]struct {
-		encoding.Encoding
-		newline string
-	}{
-		"BOM":       {unicode.UTF8BOM, "\n"},
-		"CRLF":      {unicode.UTF8, "\r\n"},
-		"UTF-16 LE": {unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "\r\n"},
-		"UTF-16 BE": {unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "\n"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t, t.TempDir())
-			w.env = append(w.env, "CUAD_CONFIG_DIR="+w.work+"/我的 files")
-			save := func(name, text string) string {
-				w.write("我的 files/"+name, orPanic(form.NewEncoder().String(strings.ReplaceAll(text, "\n", form.newline))))
-				return w.work + "/我的 files/" + name
-			}
-			output := func(args ...string) string { return string(orPanic(w.command(args...).Output())) }
-
-			save("config.toml", "# 注释\n[browser]\nheadles = true\n")
-			w.expect(t, w.fails(t, "send", "1"), `我的 files/config.toml:3: unknown key "browser.headles"; did you mean "browser.headless"`)
-			save("config.toml", "# 注释\n[browser]\nprofile = \"工作-cafe\u0301\"\n")
-			save("模块.mjs", "export default\n`你\n好`;\n")
-			script := save("脚本 1.js", "#!/usr/bin/env cuad\nconsole.log(`é\n🙂`, (await import('"+w.work+"/我的 files/模块.mjs')).default);\nthrow new Error('here');\n")
-			w.expect(t, w.fails(t, "run", script), `^é\n🙂 你\n好\nError: here\n +at line 4,`)
-			w.expect(t, output("status"), "工作")
-
-			save("approvals.toml", "# 注释\nallowed_apps = [\n  \"微信\",\n  \"other\",\n]\n")
-			output("revoke", "other")
-			w.expect(t, output("allow"), "微信", "!other")
-		})
-	}
-}
-
 func TestSettingsErrorsNameTheLineAndTheSpelling(t *testing.T) {
-	w := newWorld(t, t.TempDir())
-	t.Setenv("CUAD_CONFIG_DIR", w.work)
+	dir := t.TempDir()
+	t.Setenv("CUAD_CONFIG_DIR", dir)
 	for _, c := range []struct{ file, text, want string }{
 		{"config.toml", `runtme = "auto"`, `2: unknown key "runtme"; did you mean "runtime"`},
 		{"config.toml", "headless = true", `2: unknown key "headless"; did you mean "browser.headless"`},
@@ -70,7 +34,7 @@ func TestSettingsErrorsNameTheLineAndTheSpelling(t *testing.T) {
 		{"approvals.toml", "policy = 'auto'", `2: unknown policy "auto": use manual, auto-safe or deny`},
 	} {
 		t.Run(c.text, func(t *testing.T) {
-			w.write(c.file, "# mine\n"+c.text+"\n")
+			must(t, os.WriteFile(filepath.Join(dir, c.file), []byte("# mine\n"+c.text+"\n"), 0o600))
 			_, err := loadConfig()
 			if c.file == "approvals.toml" {
 				_, err = loadGrants()
@@ -78,7 +42,9 @@ func TestSettingsErrorsNameTheLineAndTheSpelling(t *testing.T) {
 			if err == nil {
 				t.Fatal("it was accepted")
 			}
-			w.expect(t, err.Error(), c.file+":"+c.want)
+			if !regexp.MustCompile(c.file + ":" + c.want).MatchString(err.Error()) {
+				t.Errorf("got %q, want %s", err, c.want)
+			}
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"flag"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,15 +8,6 @@ import (
 
 	"pgregory.net/rapid"
 )
-
-// checkSeeded is rapid.Check with the same cases on each run, unless -rapid.seed asks for others.
-func checkSeeded(t *testing.T, property func(*rapid.T)) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		must(t, flag.Set("rapid.seed", "1"))
-	}
-	must(t, flag.Set("rapid.nofailfile", "true"))
-	rapid.Check(t, property)
-}
 
 // drawLines draws a tree whose root is 0, and whose other indices are among a few.
 func drawLines(t *rapid.T, label string) []line {

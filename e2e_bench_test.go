@@ -171,13 +171,6 @@ func (b *bench) compare(w work) {
 	fmt.Println()
 }
 
-func statusField(pid int, name string) float64 {
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(text), name+":")
-	value, _ := strconv.ParseFloat(strings.Fields(rest + " 0")[0], 64)
-	return value
-}
-
 // pids are those of the daemon and its runtime.
 func (b *bench) pids() []int {
 	s, err := (&client{state: stateDir(b.work + "/state")}).status()
@@ -254,12 +247,6 @@ func BenchmarkAgainstPeer(tb *testing.B) {
 		b.compare(w)
 	}
 	b.memory("after them")
-}
-
-func readFile(t testing.TB, path string) string {
-	data, err := os.ReadFile(path)
-	must(t, err)
-	return string(data)
 }
 
 func BenchmarkAlone(tb *testing.B) {

@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
+	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/sys/unix"
-	"howett.net/plist"
 )
 
 type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)
@@ -25,7 +25,10 @@ type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string
 var scriptCommands = map[string]scriptCommand{
 	"exits": exitsCommand, "eventually": eventuallyCommand, "capture": captureCommand, "expand": expandCommand,
 	"signal": signalCommand, "family": familyCommand, "gone": goneCommand, "allowsites": allowSitesCommand, "codexapp": codexAppCommand,
+	"desktop": desktopCommand, "picture": pictureCommand,
 }
+
+func init() { testPrograms["rawrequest"] = rawRequest }
 
 // exits CODE PROGRAM ARGS... is exec with the exit code checked.
 func exitsCommand(ts *testscript.TestScript, _ bool, args []string) {
@@ -38,16 +41,6 @@ func exitsCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
-}
-
-// waitUntil reports whether met came true, within a limit that only a failure reaches.
-func waitUntil(met func() bool) bool {
-	for deadline := time.Now().Add(40 * time.Second); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if met() {
-			return true
-		}
-	}
-	return false
 }
 
 // [!] eventually PATTERN PROGRAM ARGS... runs a program until its output matches, or no longer does.
@@ -85,17 +78,6 @@ func signalCommand(ts *testscript.TestScript, _ bool, args []string) {
 	pid, err := strconv.Atoi(args[1])
 	ts.Check(err)
 	ts.Check(syscall.Kill(pid, unix.SignalNum("SIG"+args[0])))
-}
-
-// descendants returns the live processes below pid, parents first.
-func descendants(pid int) []int {
-	out, _ := exec.Command("pgrep", "-P", strconv.Itoa(pid)).Output()
-	var all []int
-	for field := range strings.FieldsSeq(string(out)) {
-		child, _ := strconv.Atoi(field)
-		all = append(append(all, child), descendants(child)...)
-	}
-	return all
 }
 
 // family NAME PID sets a variable to the ids of a process's descendants.
@@ -139,22 +121,55 @@ func codexAppCommand(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.MkdirAll(ts.MkAbs("codex"), 0o700))
 }
 
-func layOutCodexApp(bundle, version, repo string) (codexApp, error) {
-	app := codexApp(filepath.Join(bundle, "Contents/Resources/cua_node"))
-	info, err := plist.Marshal(bundleInfo{ID: "com.openai.codex", Version: version}, plist.BinaryFormat)
-	arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	for path, text := range map[string]string{
-		app.infoPlist():      string(info),
-		app.manifest():       fmt.Sprintf(`{"platform":%q,"arch":%q,"runtime_archive_version":"0.0.30/1"}`, runtime.GOOS, arch),
-		app.launcher():       fmt.Sprintf("import %q;\n", fileURL(repo+"/testdata/standin/cua-repl.mjs")),
-		app.nodeRepl():       "#!/bin/sh\nexit 1\n",
-		app.path("../codex"): "#!/bin/sh\nexit 1\n",
-	} {
-		err = errors.Join(err, writeAtomic(path, []byte(text), 0o755))
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:  "testdata/script",
+		Cmds: scriptCommands,
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, newWorld(env.T().(testing.TB), env.WorkDir).env...)
+			return nil
+		},
+	})
+}
+
+// rawrequest JSON... hands each line to the daemon as it is, and prints the final replies.
+func rawRequest() {
+	for _, line := range os.Args[1:] {
+		l := orPanic(newClient(sessionRef{}).dial(time.Now().Add(controlTimeout)))
+		fmt.Fprintln(l, line)
+		var answer daemonReply
+		for l.read(&answer) == nil && answer.Result == nil && answer.Left > 0 {
+			answer = daemonReply{}
+		}
+		fmt.Printf("%s", jsonLine(answer))
+		l.Close()
 	}
-	node, missing := exec.LookPath("node")
-	if !exists(app.node()) {
-		err = errors.Join(err, missing, os.Symlink(node, app.node()))
+}
+
+// desktop gives the script a display, a session bus and a window manager.
+func desktopCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	variables, stop, err := startDesktop([]string{"PATH=" + ts.Getenv("PATH"), "HOME=" + ts.Getenv("HOME")}, ts.Getenv("TMPDIR")+"/run")
+	ts.Check(err)
+	ts.Defer(stop)
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		ts.Setenv(name, value)
 	}
-	return app, err
+}
+
+// picture looks at the image that stdout names, and sets WIDTH, HEIGHT, and RED to
+// its number of pure red pixels.
+func pictureCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	captureCommand(ts, false, []string{"PICTURE", `^\[image: (.*)\]$`, "stdout"})
+	picture, _, err := image.Decode(strings.NewReader(ts.ReadFile(ts.Getenv("PICTURE"))))
+	ts.Check(err)
+	red, size := 0, picture.Bounds().Size()
+	for i := range size.X * size.Y {
+		if r, g, b, _ := picture.At(i%size.X, i/size.X).RGBA(); r > 0xf000 && g < 0x1000 && b < 0x1000 {
+			red++
+		}
+	}
+	for name, value := range map[string]int{"WIDTH": size.X, "HEIGHT": size.Y, "RED": red} {
+		ts.Setenv(name, strconv.Itoa(value))
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -19,11 +18,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-)
-
-var (
-	soak      = flag.Bool("soak", false, "run the long tests at full length, and hold them to their times")
-	chaosSeed = flag.Uint64("chaos.seed", 1, "the seed of the chaos test's faults and deadlines")
 )
 
 // chaosScript has one effect, a numbered request, and first replaces a lost tab.
@@ -224,9 +218,6 @@ func (c *chaos) judge(faults int) {
 	}
 	c.t.Logf("seed %d: %d jobs, %d faults, states %v; the latest came back %v after its deadline", *chaosSeed, len(c.calls), faults, states, latest)
 }
-
-// client reaches the world's daemon from the test's own process.
-func (w *testWorld) client() *client { return &client{state: stateDir(w.work + "/state")} }
 
 // leftovers lists the processes, profiles and sockets of a world.
 func (w *testWorld) leftovers() []string {

@@ -1,32 +1,12 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 )
-
-func init() { testPrograms["rawrequest"] = rawRequest }
-
-// rawrequest JSON... hands each line to the daemon as it is, and prints the final replies.
-func rawRequest() {
-	for _, line := range os.Args[1:] {
-		l := orPanic(newClient(sessionRef{}).dial(time.Now().Add(controlTimeout)))
-		fmt.Fprintln(l, line)
-		var answer daemonReply
-		for l.read(&answer) == nil && answer.Result == nil && answer.Left > 0 {
-			answer = daemonReply{}
-		}
-		fmt.Printf("%s", jsonLine(answer))
-		l.Close()
-	}
-}
 
 func TestOnlyTheExactOriginMatchesAGrant(t *testing.T) {
 	spelling := rapid.Custom(func(t *rapid.T) [5]string {
@@ -76,32 +56,6 @@ func TestOnlyTheExactOriginMatchesAGrant(t *testing.T) {
 	}
 }
 
-// The stand-ins record their arguments and choose the last label. The real
-// zenity is in approval_dialog.txtar.
-func TestDialogsGetForeignTextAsText(t *testing.T) {
-	const name = `" & (beep) & "<b>bold</b>\n`
-	a := approval{Session: "default", accessRequest: accessRequest{permission: permission{kindApp, "org.example.Pad"}, Warning: name, Scopes: scopes{scopeOnce, scopeSession}}}
-	question := "An agent (session default) wants to use the app org.example.Pad."
-	for program, want := range map[string][]string{
-		"osascript": {"-e", chooseScript, question + "\n" + name, "Decline", "Allow once", "Allow for this session"},
-		"kdialog": {
-			"--title", dialogTitle, "--menu", "<qt>" + question + "<br>&#34; &amp; (beep) &amp; &#34;&lt;b&gt;bold&lt;/b&gt;&#92;n</qt>",
-			"Decline", "Decline", "Allow once", "Allow once", "Allow for this session", "Allow for this session",
-		},
-	} {
-		path := filepath.Join(t.TempDir(), program)
-		must(t, os.WriteFile(path, []byte("#!/bin/sh\nprintf '%s\\0' \"$@\" >\"$0.args\"\nfor last; do :; done\necho \"$last\"\n"), 0o700))
-		if chosen, answered := showDialog(t.Context(), path, a); chosen != scopeSession || !answered {
-			t.Errorf("%s: chose %q, answered %v", program, chosen, answered)
-		}
-		args, err := os.ReadFile(path + ".args")
-		must(t, err)
-		if got := strings.Split(strings.TrimSuffix(string(args), "\x00"), "\x00"); !slices.Equal(got, want) {
-			t.Errorf("%s got %q, want %q", program, got, want)
-		}
-	}
-}
-
 func TestPublicWebLeavesOutPrivateAddresses(t *testing.T) {
 	g := grants{PublicWeb: true}
 	covered := func(host string, throwaway bool) bool {
@@ -115,21 +69,5 @@ func TestPublicWebLeavesOutPrivateAddresses(t *testing.T) {
 		if covered(host, true) {
 			t.Errorf("%s counts as public", host)
 		}
-	}
-}
-
-func TestAuditLogIsBounded(t *testing.T) {
-	dir := t.TempDir()
-	log := newAudit(stateDir(dir))
-	for i := range 300 {
-		log.record(auditEntry{Event: "refuse", Asked: fmt.Sprint(i), Detail: strings.Repeat("x", maxAuditFile/64)})
-	}
-	var size int64
-	for _, file := range orPanic(os.ReadDir(dir)) {
-		size += orPanic(file.Info()).Size()
-	}
-	kept := readLines[auditEntry](log.path)
-	if last := kept[len(kept)-1].Asked; size > 2*maxAuditFile+maxAuditFile/16 || last != "299" {
-		t.Errorf("the log holds %d bytes and ends with %s", size, last)
 	}
 }

@@ -2,12 +2,9 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"image"
-	"image/png"
 	"os"
 	"slices"
 	"strings"
@@ -17,32 +14,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sys/unix"
 )
-
-func (w *testWorld) read(name string) string {
-	data, _ := os.ReadFile(w.work + "/" + name)
-	return string(data)
-}
-
-func (w *testWorld) connectMCP(protocol string, options *mcp.ClientOptions, args ...string) *mcp.ClientSession {
-	transport := &mcp.CommandTransport{Command: w.command(append([]string{"mcp"}, args...)...)}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(context.Background(), transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
-	must(w.t, err)
-	w.t.Cleanup(func() { session.Close() })
-	return session
-}
-
-func callJS(t testing.TB, session *mcp.ClientSession, code string, meta mcp.Meta) (string, *mcp.CallToolResult) {
-	t.Helper()
-	result, err := session.CallTool(context.Background(), &mcp.CallToolParams{Name: "js", Arguments: mcpArguments{Code: code}, Meta: meta})
-	must(t, err)
-	var text string
-	for _, block := range result.Content {
-		if block, ok := block.(*mcp.TextContent); ok {
-			text = block.Text // the manual comes first
-		}
-	}
-	return text, result
-}
 
 // On the latest protocol the host repeats the call with each answer.
 func TestMCPRunsAScriptOnceAcrossApprovals(t *testing.T) {
@@ -105,15 +76,6 @@ func TestMCPSessions(t *testing.T) {
 	named.Close()
 	if got := strings.Join(sessions(), " "); got != "kept" {
 		t.Errorf("left: %s", got)
-	}
-}
-
-func TestOversizedImageIsShrunk(t *testing.T) {
-	var large bytes.Buffer
-	must(t, png.Encode(&large, image.NewGray(image.Rect(0, 0, 4000, 100))))
-	fitted, scale := fitImage(large.Bytes())
-	if size, _, err := image.DecodeConfig(bytes.NewReader(fitted)); err != nil || size.Width != 2000 || size.Height != 50 || scale != 0.5 {
-		t.Errorf("got %v at %v: %v", size, scale, err)
 	}
 }
 

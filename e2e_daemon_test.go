@@ -12,26 +12,6 @@ import (
 	"time"
 )
 
-// newDaemonWorld has a daemon that stays, for clients that the command line cannot play.
-func newDaemonWorld(t *testing.T) *testWorld {
-	t.Parallel()
-	w := newWorld(t, t.TempDir())
-	must(t, w.command("start").Run())
-	return w
-}
-
-func (w *testWorld) dial() *daemonConn {
-	w.t.Helper()
-	l, err := w.client().dial(time.Now().Add(2 * time.Minute))
-	must(w.t, err)
-	w.t.Cleanup(func() { l.Close() })
-	return l
-}
-
-func sendRequest(code string) daemonRequest {
-	return daemonRequest{Op: opSend, Script: &scriptRequest{ID: newID(), Code: code, MS: defaultRunMS}}
-}
-
 func TestClientThatNeverReads(t *testing.T) {
 	w := newDaemonWorld(t)
 	w.dial() // and one that never writes

@@ -44,15 +44,6 @@ func TestGrowth(t *testing.T) {
 	}
 }
 
-// submit sends a script to the default session of a daemon that is running.
-func (w *testWorld) submit(s scriptRequest) *jobResult {
-	w.t.Helper()
-	s.ID, s.MS = newID(), defaultRunMS
-	r, err := w.client().submit(w.t.Context(), daemonRequest{Op: opSend, Script: &s}, func(daemonReply, *daemonConn) {})
-	must(w.t, err)
-	return r
-}
-
 func (w *testWorld) footprint() footprint {
 	s, err := w.client().status()
 	must(w.t, err)

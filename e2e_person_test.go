@@ -26,13 +26,6 @@ func init() {
 	scriptCommands["xdisplay"] = xDisplayCommand
 }
 
-func orPanic[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func exitCodeOf(err error) int {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exit.ExitCode()

@@ -8,90 +8,15 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
-
-	"howett.net/plist"
 )
-
-func TestPatchFile(t *testing.T) {
-	_, row, _ := agentHost{"dsh", `/home/a "b"/中文 #1`}.plugin(nil)
-	const theirs = "# mine\n- id: llm  # why\n  config: {a: !!js \"1 + 1\"}\n"
-	for name, text := range map[string]string{
-		"missing":           "",
-		"empty list":        "[]\n",
-		"commented list":    "# rows go here\n[] # none yet\n",
-		"rows":              theirs,
-		"no final newline":  strings.TrimSuffix(theirs, "\n"),
-		"only [] no ending": "[]",
-		"CRLF and a BOM":    bom + strings.ReplaceAll(theirs, "\n", "\r\n"),
-		"indented":          "---\n  - id: a\n",
-		"block scalar":      "- id: a\n  text: |\n    two\n    lines\n",
-		"similar id":        "- id: mcp-cuad\n# - id: cuad\n",
-	} {
-		t.Run(name, func(t *testing.T) {
-			before, _, _ := readPatch(text)
-			installed, err := patchWith(text, row)
-			must(t, err)
-			if rows, _, err := readPatch(installed); err != nil || rows != before+1 {
-				t.Errorf("%d rows (%v) in:\n%s", rows, err, installed)
-			}
-			if again, _ := patchWith(installed, row); again != installed {
-				t.Errorf("a second install gives:\n%s", again)
-			}
-			if restored, _ := patchWith(installed, ""); restored != text {
-				t.Errorf("uninstall gives %q, want %q", restored, text)
-			}
-		})
-	}
-	for _, text := range []string{"[{id: a}]\n", "a: b\n", "- a\n---\n- b\n", "- id: cuad\n", "- [\n", "- a\n...\n", "\xff\xfe-\x00"} {
-		if edited, err := patchWith(text, row); err == nil {
-			t.Errorf("%q was edited into:\n%s", text, edited)
-		}
-	}
-	// What the user does in between stays, and still boots.
-	installed, _ := patchWith("[]\n", row)
-	if got, _ := patchWith(installed+"- id: later\n", ""); !strings.HasSuffix(got, "[]\n- id: later\n") || !strings.HasPrefix(got, "#") {
-		t.Errorf("after a row of the user's: %q", got)
-	}
-	installed, _ = patchWith("# nothing\n", row)
-	if got, _ := patchWith(installed, ""); got != "# nothing\n\n[]\n" {
-		t.Errorf("after comments alone: %q", got)
-	}
-}
-
-func TestLaunchdAgent(t *testing.T) {
-	data, err := machine{os: "darwin"}.serviceFile("/Users/a & b/cuad", []string{"CUAD_STATE_DIR=/x=<y>"})
-	must(t, err)
-	var agent launchdAgent
-	_, err = plist.Unmarshal(data, &agent)
-	must(t, err)
-	if strings.Join(agent.ProgramArguments, "|") != "/Users/a & b/cuad|daemon|--stay" || agent.EnvironmentVariables["CUAD_STATE_DIR"] != "/x=<y>" || !agent.RunAtLoad {
-		t.Errorf("got:\n%s", data)
-	}
-}
-
-// run runs a program with the world's environment, outside the checkout.
-func (w *testWorld) run(env []string, program string, args ...string) (string, error) {
-	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = w.work, slices.Concat(w.env, env)
-	out, err := cmd.CombinedOutput()
-	return string(out), err
-}
 
 func (w *testWorld) drivesAPage(binary string) {
 	w.t.Helper()
 	w.allowSites()
 	if out, err := w.run(nil, binary, "open", w.site+"/signup.html"); err != nil || !strings.Contains(out, "button Sign up") {
 		w.t.Errorf("%v\n%s", err, out)
-	}
-}
-
-func mustRun(t testing.TB, cmd *exec.Cmd) {
-	t.Helper()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %v\n%s", cmd.Args, err, out)
 	}
 }
 

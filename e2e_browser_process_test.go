@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -18,41 +17,6 @@ import (
 	"syscall"
 	"testing"
 )
-
-// fails runs a command that has to fail, and returns all that it said.
-func (w *testWorld) fails(t *testing.T, args ...string) string {
-	t.Helper()
-	out, err := w.command(args...).CombinedOutput()
-	if err == nil {
-		t.Fatalf("%q did not fail:\n%s", args, out)
-	}
-	return string(out)
-}
-
-// recordBrowser has each browser write its pid and its arguments to a file as it starts.
-func (w *testWorld) recordBrowser() (pid func() int) {
-	w.write("browser.sh", "#!/bin/sh\necho $$ \"$@\" >"+w.work+"/browser.args\nexec "+offlineBrowser()+" \"$@\"\n")
-	w.env = append(w.env, "CUAD_BROWSER="+w.work+"/browser.sh")
-	return func() int {
-		text, _ := os.ReadFile(w.work + "/browser.args")
-		first, _, _ := strings.Cut(string(text), " ")
-		pid, err := strconv.Atoi(first)
-		must(w.t, err)
-		return pid
-	}
-}
-
-func offlineBrowser() string {
-	path, _ := filepath.Abs("testdata/offline-browser.sh")
-	return path
-}
-
-func (w *testWorld) awaitRequest(t *testing.T, part string) {
-	t.Helper()
-	if !waitUntil(func() bool { return strings.Contains(w.siteLog(), part) }) {
-		t.Fatalf("no request for %s in:\n%s", part, w.siteLog())
-	}
-}
 
 func TestBrowserLoopingTab(t *testing.T) {
 	w := newBrowserWorld(t)
@@ -159,22 +123,6 @@ func TestBrowserWithTheUsersFeatures(t *testing.T) {
 	}})
 }
 
-func TestBrowserIsFound(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	m := machine{root: t.TempDir(), home: t.TempDir()}
-	if _, err := m.findBrowser(""); err == nil || !strings.Contains(err.Error(), "install one") {
-		t.Errorf("with no browser: %v", err)
-	}
-	for _, path := range []string{
-		m.home + "/Applications/Brave Browser.app/Contents/MacOS/Brave Browser", m.root + "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", os.Getenv("PATH") + "/microsoft-edge",
-	} {
-		must(t, writeAtomic(path, nil, 0o700))
-		if found, err := m.findBrowser(""); found != path {
-			t.Errorf("found %q, %v; want %s", found, err, path)
-		}
-	}
-}
-
 func TestBrowserUnreachableSites(t *testing.T) {
 	w := newBrowserWorld(t)
 	secure, hangingUp := httptest.NewUnstartedServer(http.NotFoundHandler()), httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
@@ -209,18 +157,6 @@ func TestBrowserProfile(t *testing.T) {
 	must(t, w.command("stop", "--session=a").Run())
 	w.expect(t, open("/who.html", "--session=b", "--profile=work"), `I am \[who=anndark\]`, "!new tab")
 	w.expect(t, open("/who.html", "--session=c"), `I am \[\]`)
-}
-
-// startScreen gives the world a display of its own.
-func (w *testWorld) startScreen() {
-	server := exec.Command("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1280x900x24")
-	out, err := server.StdoutPipe()
-	must(w.t, err)
-	must(w.t, server.Start())
-	w.t.Cleanup(func() { _ = server.Process.Signal(syscall.SIGTERM); _ = server.Wait() })
-	number, err := bufio.NewReader(out).ReadString('\n')
-	must(w.t, err)
-	w.env = append(w.env, "DISPLAY=:"+strings.TrimSpace(number))
 }
 
 func (w *testWorld) awaitWindow(t *testing.T, title string) {
@@ -264,24 +200,6 @@ func TestBrowserHeaded(t *testing.T) {
 		script: `await tab.click(await n("Go")); await (await tab.getJsDialog()).dismiss()`, want: []string{"!lost"},
 	}})
 	w.awaitWindow(t, "Headed")
-}
-
-// startUsersBrowser runs a browser that is not cuad's, and returns its cdp_url.
-func (w *testWorld) startUsersBrowser(page string) string {
-	cmd := exec.Command(offlineBrowser(), "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--remote-debugging-port=0", "--user-data-dir="+w.work+"/users", page)
-	said := &tailBuffer{}
-	cmd.Env, cmd.Stderr, cmd.SysProcAttr = w.env, said, &syscall.SysProcAttr{Setpgid: true}
-	must(w.t, cmd.Start())
-	w.t.Cleanup(func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL); _ = cmd.Wait() })
-	var found []string
-	if !waitUntil(func() bool {
-		found = regexp.MustCompile(`listening on ws://([\d.:]+)/`).FindStringSubmatch(said.String())
-		return found != nil
-	}) {
-		w.t.Fatalf("the browser did not start: %s", said)
-	}
-	w.write("config/config.toml", fmt.Sprintf("[browser]\ncdp_url = 'http://%s'", found[1]))
-	return "http://" + found[1]
 }
 
 func TestBrowserAttached(t *testing.T) {

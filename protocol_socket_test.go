@@ -1,0 +1,36 @@
+package main
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+// Socket lines come out whole however they arrive, and a request that passes
+// the checks can be recorded.
+func FuzzSocketLines(f *testing.F) {
+	f.Add(jsonLine(daemonRequest{Op: opSend, sessionRef: sessionRef{"s", runtimeBuiltin, "work"}, Script: &scriptRequest{ID: "a", Code: "1", MS: 1}}))
+	f.Add([]byte("\n{\"op\":\"send\",\"session\":\"\\ud800\",\"script\":null}\r\n{\"op\":"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		want := bytes.Split(data, []byte("\n"))
+		w := &jsonConn{lines: scanLines(iotest.HalfReader(bytes.NewReader(data)), maxRequestLine)}
+		for _, line := range want[:len(want)-1] {
+			var req daemonRequest
+			err := w.read(&req)
+			if !bytes.Equal(w.lines.Bytes(), line) {
+				t.Fatalf("read %q, want %q", w.lines.Bytes(), line)
+			}
+			if err != nil || req.check() != nil || req.Script.check() != nil {
+				continue
+			}
+			recorded := parseLines[queuedRequest](jsonLine(queuedRequest{ID: req.Script.ID, Session: req.Session}))
+			if len(recorded) != 1 || recorded[0].Session != req.Session || strings.ContainsAny(req.Script.ID+req.Profile, "./\x00") {
+				t.Fatalf("%q passed, and is recorded as %+v", line, recorded)
+			}
+		}
+		if w.read(&daemonRequest{}) == nil {
+			t.Fatal("a line without its end was read")
+		}
+	})
+}
