@@ -50,7 +50,8 @@ func (c *client) dial(deadline time.Time) (*daemonConn, error) {
 	conn, err := dialSocket(c.state.socket())
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return nil, fmt.Errorf("%w\nthis sandbox or account may not use the daemon's socket; have the agent host run `cuad mcp` instead (see: cuad docs hosts)", err)
+		return nil, withFix(err, "this sandbox or account may not use the daemon's socket; "+
+			"have the agent host run `cuad mcp` instead (see: cuad docs hosts)")
 	case err != nil:
 		return nil, errNoDaemon
 	}
@@ -189,16 +190,31 @@ func (c *client) control(op requestOp, subject string) (daemonReply, error) {
 	return l.roundTrip(req)
 }
 
-// differences says where the daemon is not what this client would have started.
-func (l *daemonConn) differences() []string {
-	var notes []string
-	if mine := thisBuild(); mine != l.Build {
-		notes = append(notes, fmt.Sprintf("the daemon is cuad %s and this is %s; to switch, which ends every session, run outside any sandbox: cuad stop --all", l.Build.Version, mine.Version))
+// mismatches says where the daemon is not what this client would have started. Each error carries its fix.
+func (conn *daemonConn) mismatches() []error {
+	var found []error
+	if mine := thisBuild(); mine != conn.Build {
+		cause := fmt.Errorf("the daemon is cuad %s and this is %s", conn.Build.Version, mine.Version)
+		fix := "to switch, which ends every session, run outside any sandbox: cuad stop --all"
+		found = append(found, withFix(cause, fix))
 	}
 	for _, setting := range launchSettings() {
-		if name, _, _ := strings.Cut(setting, "="); os.Getenv(name) != "" && !slices.Contains(l.Settings, setting) {
-			notes = append(notes, fmt.Sprintf("%s is not applied: the daemon was started with other settings; to apply it, which ends every session, run: cuad stop --all", setting))
+		name, _, _ := strings.Cut(setting, "=")
+		if os.Getenv(name) != "" && !slices.Contains(conn.Settings, setting) {
+			cause := fmt.Errorf("%s is not applied: the daemon was started with other settings", setting)
+			found = append(found, withFix(cause, "to apply it, which ends every session, run: cuad stop --all"))
 		}
+	}
+	return found
+}
+
+// differences returns the mismatches as notes for the user.
+func (conn *daemonConn) differences() []string { return errorsAsNotes(conn.mismatches()) }
+
+func errorsAsNotes(errs []error) []string {
+	var notes []string
+	for _, err := range errs {
+		notes = append(notes, err.Error())
 	}
 	return notes
 }

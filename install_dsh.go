@@ -30,40 +30,86 @@ type pluginSettings struct {
 	Tools        []*mcp.Tool `json:"tools"`
 }
 
-func (h agentHost) pluginDir() string { return filepath.Join(h.home, "cuad") }
-func (h agentHost) patch() string     { return filepath.Join(h.home, "cordis.patch.yml") }
+const (
+	patchFileName = "cordis.patch.yml"
+	allPresets    = "all"
 
-// plugin returns the plugin's files and its row. With no presets given, those of
-// the last install stay.
-func (h agentHost) plugin(presets []string) (files []plannedFile, row string, _ pluginSettings) {
-	var settings pluginSettings
-	code := plannedFile{filepath.Join(h.pluginDir(), "plugin.mjs"), []byte(embeddedText("dsh/plugin.mjs")), 0o644}
-	data := plannedFile{filepath.Join(h.pluginDir(), "plugin.json"), nil, 0o644}
-	if earlier, err := os.ReadFile(data.path); presets == nil && err == nil && json.Unmarshal(earlier, &settings) == nil {
-		presets = settings.Presets
-	}
-	if slices.Contains(presets, "all") {
-		presets = nil
-	}
-	settings = pluginSettings{h.binary(), presets, mcpInstructions, modelTools()}
-	data.data = jsonLine(settings)
-	// DSH loads new code only from a new URL, and would not boot if the file were missing.
-	missing := fmt.Sprintf("!process.getBuiltinModule('node:fs').existsSync(new URL(%s))", jsonString(fileURL(code.path), maxScript))
-	row = fmt.Sprintf("- insert:\n    - id: cuad\n      name: %q\n      disabled: !!js %q\n",
-		fileURL(code.path)+"?v="+digest(slices.Concat(code.data, data.data))[:12], missing)
-	return []plannedFile{data, code}, row, settings
+	// pluginVersionDigits is how much of the plugin's digest goes into its URL.
+	pluginVersionDigits = 12
+)
+
+func (h agentHost) pluginDir() string { return filepath.Join(h.home, "cuad") }
+func (h agentHost) patch() string     { return filepath.Join(h.home, patchFileName) }
+
+// A plannedPlugin is what install wants DSH to have.
+type plannedPlugin struct {
+	files   []plannedFile
+	presets []string // nil stands for all
+	version string   // changes whenever one of the files does
+	row     string   // for the patch file
 }
 
-func (l *ledger) installPlugin(h agentHost, presets []string) []string {
-	files, row, settings := h.plugin(presets)
-	l.sync(h.pluginDir(), files)
-	if trouble := l.editPatch(h.patch(), row); trouble != nil {
-		return trouble
+// planPlugin plans the plugin for Agents of the given presets. If presets is nil, those of the last install stay.
+func (h agentHost) planPlugin(presets []string) plannedPlugin {
+	codePath := filepath.Join(h.pluginDir(), "plugin.mjs")
+	settingsPath := filepath.Join(h.pluginDir(), "plugin.json")
+	if presets == nil {
+		presets = installedPresets(settingsPath)
 	}
-	if settings.Presets == nil {
+	if slices.Contains(presets, allPresets) {
+		presets = nil
+	}
+	code := []byte(embeddedText("dsh/plugin.mjs"))
+	settings := jsonLine(pluginSettings{h.binary(), presets, mcpInstructions, modelTools()})
+	version := digest(slices.Concat(code, settings))[:pluginVersionDigits]
+	return plannedPlugin{
+		files:   []plannedFile{{settingsPath, settings, 0o644}, {codePath, code, 0o644}},
+		presets: presets,
+		version: version,
+		row:     pluginRow(fileURL(codePath), version),
+	}
+}
+
+// installedPresets returns the presets of the last install, or nil if its settings are missing or damaged.
+func installedPresets(settingsPath string) []string {
+	var settings pluginSettings
+	data, err := os.ReadFile(settingsPath)
+	if err != nil || json.Unmarshal(data, &settings) != nil {
+		return nil
+	}
+	return settings.Presets
+}
+
+// pluginRow returns the row that makes DSH load the plugin. The URL has a version, because DSH loads new code only
+// from a new URL. The row disables itself if the file is missing, because DSH would otherwise not boot.
+func pluginRow(url, version string) string {
+	const row = `- insert:
+    - id: cuad
+      name: %q
+      disabled: !!js %q
+`
+	isMissing := fmt.Sprintf("!process.getBuiltinModule('node:fs').existsSync(new URL(%s))", jsonString(url, maxScript))
+	return fmt.Sprintf(row, url+"?v="+version, isMissing)
+}
+
+// plugin returns the parts of planPlugin's result one by one.
+func (h agentHost) plugin(presets []string) (files []plannedFile, row string, kept []string) {
+	plugin := h.planPlugin(presets)
+	return plugin.files, plugin.row, plugin.presets
+}
+
+// installPlugin returns what to tell the user.
+func (l *ledger) installPlugin(h agentHost, presets []string) []string {
+	plugin := h.planPlugin(presets)
+	l.sync(h.pluginDir(), plugin.files)
+	if advice := l.editPatch(h.patch(), plugin.row); advice != nil {
+		return advice
+	}
+	if plugin.presets == nil {
 		return []string{"DSH: Agents of all presets get the js tool; to limit that: cuad install --presets a,b"}
 	}
-	return []string{"DSH: Agents of these presets get the js tool: " + strings.Join(settings.Presets, ", ") + "; to lift that: cuad install --presets all"}
+	const limited = "DSH: Agents of these presets get the js tool: %s; to lift that: cuad install --presets all"
+	return []string{fmt.Sprintf(limited, strings.Join(plugin.presets, ", "))}
 }
 
 // editPatch sets cuad's row, or removes it if row is empty. It returns what to
@@ -173,26 +219,45 @@ func readPatch(text string) (rows int, indent string, err error) {
 	return len(list.Values), indent, nil
 }
 
-// rivalPlugins says how to remove each of the two plugins that cuad replaces.
-func rivalPlugins(dsh agentHost) (found []string) {
-	profiles := filepath.Join(dsh.home, "profiles")
-	entries, _ := os.ReadDir(profiles)
-	for _, rival := range [][2]string{
+// pluginIsCurrent reports whether DSH has this version's plugin, and a row that loads it.
+func (h agentHost) pluginIsCurrent() bool {
+	plugin := h.planPlugin(nil)
+	for _, file := range plugin.files {
+		if !file.isCurrent() {
+			return false
+		}
+	}
+	patch, err := os.ReadFile(h.patch())
+	return err == nil && strings.Contains(string(patch), plugin.version)
+}
+
+// findRivalPlugins looks for the two plugins that cuad replaces. Each error carries the way to remove one.
+func findRivalPlugins(dsh agentHost) []error {
+	rivals := []struct{ name, conflict string }{
 		{"dsh-codex-cua", "rewrites this skill's folder at every start of DSH"},
 		{"dsh-plugin-lcu", "registers the same tool names"},
-	} {
-		names := regexp.MustCompile(`(?m)^[^#\n]*` + rival[0])
-		look := func(path, remedy string) {
-			if data, _ := os.ReadFile(path); names.Match(data) {
-				found = append(found, fmt.Sprintf("%s %s; %s", rival[0], rival[1], remedy))
+	}
+	profilesDir := filepath.Join(dsh.home, "profiles")
+	profiles, _ := os.ReadDir(profilesDir) // DSH may have none
+	var found []error
+	for _, rival := range rivals {
+		outsideComment := regexp.MustCompile(`(?m)^[^#\n]*` + rival.name)
+		search := func(path, fix string) {
+			if data, err := os.ReadFile(path); err == nil && outsideComment.Match(data) {
+				found = append(found, withFix(fmt.Errorf("%s %s", rival.name, rival.conflict), fix))
 			}
 		}
-		look(dsh.patch(), "remove its row from "+dsh.patch())
-		for _, entry := range entries {
-			patch := filepath.Join(profiles, entry.Name(), "cordis.patch.yml")
-			look(patch, "remove its row from "+patch)
-			look(filepath.Join(profiles, entry.Name(), "package.json"), "remove it with: dsh plugin --profile "+shellQuote(entry.Name())+" remove "+rival[0])
+		search(dsh.patch(), "remove its row from "+dsh.patch())
+		for _, profile := range profiles {
+			dir := filepath.Join(profilesDir, profile.Name())
+			patch := filepath.Join(dir, patchFileName)
+			search(patch, "remove its row from "+patch)
+			command := shellQuote("dsh", "plugin", "--profile", profile.Name(), "remove", rival.name)
+			search(filepath.Join(dir, "package.json"), "remove it with: "+command)
 		}
 	}
 	return found
 }
+
+// rivalPlugins returns what findRivalPlugins finds, as notes for the user.
+func rivalPlugins(dsh agentHost) []string { return errorsAsNotes(findRivalPlugins(dsh)) }
