@@ -229,13 +229,13 @@ func (d *daemon) revoke(subject string) (notes []string) {
 	return notes
 }
 
-// forgetSites has running jobs of the built-in runtime ask again. Later jobs
-// learn of a change when they start.
+// forgetSites tells every live built-in runtime of a revocation, whether or not it has a job.
+// A runtime that is still starting has no sites to forget.
 func (d *daemon) forgetSites() {
 	var told sync.WaitGroup
 	d.locked(func() {
 		for _, s := range d.sessions {
-			if rt := s.runtime; s.kind == runtimeBuiltin && s.running != nil {
+			if rt := s.runtime; s.kind == runtimeBuiltin && rt != nil {
 				told.Go(func() { _ = rt.tool(context.Background(), revokeTool, struct{}{}) }) // a dead runtime remembers nothing
 			}
 		}

@@ -15,21 +15,21 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 	"golang.org/x/sys/unix"
-	"gopkg.in/natefinch/lumberjack.v2"
 )
 
 // There is one daemon for each state directory: the holder of daemon.lock.
 type daemon struct {
-	state     stateDir
-	since     time.Time
-	startedBy string
-	guard     *guard
-	audit     *auditLog
-	hostAudit *auditLog
-	files     *attachments
-	left      chan struct{} // closed when it is time to go
-	serving   sync.WaitGroup
-	rest      memoryReleaser
+	state      stateDir
+	since      time.Time
+	startedBy  string
+	guard      *guard
+	audit      *auditLog
+	hostAudit  *auditLog
+	runtimeLog *backgroundLog
+	files      *attachments
+	left       chan struct{} // closed when it is time to go
+	serving    sync.WaitGroup
+	rest       memoryReleaser
 
 	mu       sync.Mutex // guards the rest, and the state of every session, job and approval
 	queue    *jobQueue
@@ -63,11 +63,12 @@ func (cmd *daemonCmd) Run() error {
 	defer runtime.KeepAlive(lock)
 	useOneThread()
 	atHome := func() bool { return isStillAt(lock, state.lock()) }
-	slog.SetDefault(slog.New(slog.NewTextHandler(daemonLog{&lumberjack.Logger{Filename: state.log(), MaxSize: 1, MaxBackups: 1}, atHome}, nil)))
+	slog.SetDefault(slog.New(slog.NewTextHandler(newRotatingLog(state.log(), atHome), nil)))
 	d, err := newDaemon(state, cmd.Stay)
 	if err != nil {
 		return err
 	}
+	d.runtimeLog = &backgroundLog{file: newRotatingLog(state.runtimeLog(), atHome)}
 	listener, err := d.listen()
 	if err != nil {
 		return err
@@ -89,20 +90,6 @@ func (cmd *daemonCmd) Run() error {
 		d.state.sweep() // again: at the start, a dead daemon's browser may still have been writing
 	}
 	return nil
-}
-
-// A daemonLog falls silent once the state directory is deleted, which
-// lumberjack would make again, and open to everyone.
-type daemonLog struct {
-	file   *lumberjack.Logger
-	atHome func() bool
-}
-
-func (l daemonLog) Write(p []byte) (int, error) {
-	if !l.atHome() {
-		return len(p), nil
-	}
-	return l.file.Write(p)
 }
 
 func (cmd *daemonCmd) lock(state stateDir) (*os.File, error) {

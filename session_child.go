@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -28,7 +29,8 @@ type runtimeProcess struct {
 	pid     int
 	dir     string
 	stamps  []string // of the watched files, at the start
-	stderr  *tailBuffer
+	stderr  *runtimeStderr
+	logPath string
 	conn    *runtimeConn
 	client  *mcp.ClientSession
 	exited  chan struct{}
@@ -52,8 +54,12 @@ func (s *session) startRuntime(ctx context.Context) (*runtimeProcess, error) {
 	if err != nil {
 		return nil, err
 	}
-	rt := &runtimeProcess{launchPlan: plan, kind: s.kind, session: s.id, dir: dir, stderr: &tailBuffer{}, exited: make(chan struct{})}
-	if err := rt.spawn(s.decide); err != nil {
+	rt := &runtimeProcess{launchPlan: plan, kind: s.kind, session: s.id, dir: dir, exited: make(chan struct{})}
+	rt.stderr = &runtimeStderr{session: s.name, log: io.Discard}
+	if s.kind == runtimeBuiltin {
+		rt.stderr.log, rt.logPath = s.d.runtimeLog, s.d.state.runtimeLog()
+	}
+	if err := rt.spawn(s.decide, s.d.runtimeLog); err != nil {
 		os.Remove(dir)
 		return nil, fmt.Errorf("cannot start the %s runtime: %w\nsee: cuad doctor", s.kind, err)
 	}
@@ -66,12 +72,12 @@ func (s *session) startRuntime(ctx context.Context) (*runtimeProcess, error) {
 		if ctx.Err() != nil {
 			return nil, fmt.Errorf("the %s runtime did not answer the handshake: %w\nsee: cuad doctor --live", s.kind, ctx.Err())
 		}
-		return nil, fmt.Errorf("the %s runtime failed at its start: %s\n%s", s.kind, rt.lastWords(), cmp.Or(vendorRemedy(rt.stderr.String()), "see: cuad doctor --live"))
+		return nil, fmt.Errorf("the %s runtime failed at its start: %s\n%s", s.kind, rt.lastWords(), cmp.Or(vendorRemedy(rt.stderr.tail.String()), "see: cuad doctor --live"))
 	}
 	return rt, nil
 }
 
-func (rt *runtimeProcess) spawn(decide func(elicitation) elicitationAnswer) error {
+func (rt *runtimeProcess) spawn(decide func(elicitation) elicitationAnswer, log *backgroundLog) error {
 	if err := os.MkdirAll(rt.dir, 0o700); err != nil {
 		return err
 	}
@@ -100,6 +106,8 @@ func (rt *runtimeProcess) spawn(decide func(elicitation) elicitationAnswer) erro
 	go func() {
 		rt.exitErr = cmd.Wait()
 		signalGroup(rt.pid, syscall.SIGKILL) // its children go with it
+		rt.stderr.finish()
+		log.flush()
 		close(rt.exited)
 		_ = stdout.SetReadDeadline(time.Now().Add(100 * time.Millisecond)) // in case one has left the group
 	}()
@@ -145,8 +153,16 @@ func (rt *runtimeProcess) lastWords() string {
 		return err.Error()
 	}
 	words := fmt.Sprint(cmp.Or(rt.exitErr, errors.New("it exited")))
-	if said := strings.TrimSpace(rt.stderr.String()); said != "" {
-		words += ", after: " + shortLine(said[max(0, len(said)-400):], 500)
+	said := rt.stderr.crashLine
+	if said == "" && rt.logPath == "" {
+		said = strings.TrimSpace(rt.stderr.tail.String())
+		said = said[max(0, len(said)-400):]
+	}
+	if said != "" {
+		words += ", after: " + shortLine(said, 500)
+	}
+	if rt.logPath != "" {
+		words += " (see " + rt.logPath + ")"
 	}
 	return words
 }
