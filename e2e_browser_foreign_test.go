@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,47 +17,16 @@ import (
 
 var todoApps = []string{"vanillajs", "react", "vue", "angularjs", "backbone", "knockoutjs"}
 
-func (w *testWorld) serveFolder(name, folder string) {
-	folder, _ = filepath.Abs(folder)
-	if !exists(folder) {
-		w.t.Fatalf("%s is missing; `make test` installs it", folder)
-	}
-	must(w.t, os.MkdirAll(w.work+"/site", 0o700))
-	must(w.t, os.Symlink(folder, filepath.Join(w.work, "site", name)))
-}
-
-const todoByIndex = `
-	for (const todo of ["Milk", "Eggs", "Tea"]) { await tab.typeText(await n("What needs to be done"), todo); await tab.pressKey(null, "Return") }
-	await tab.click(await n(/Eggs$/), {clickCount: 2}); await tab.setValue(await n(/text field.*Eggs/), "Bread"); await tab.pressKey(null, "Return");
-	const lines = await tab.find(/./, {emit: false, limit: 999});
-	await tab.click(lines[lines.findIndex(({line}) => line.endsWith("Milk")) - 1].n);
-	await tab.click(await n(/link.* Active/)); await listed();
-	await tab.click(await n(/link.* Completed/)); await listed();
-	await tab.click(await n(/link.* All/)); await tab.hover(await n(/Tea$/)); await tab.click(await n(/\d button( .)?$/)); await listed();`
-
-const todoByLocator = `
-	const entry = page.getByPlaceholder("What needs to be done?"), item = (hasText) => page.getByRole("listitem").filter({hasText});
-	for (const todo of ["Milk", "Eggs", "Tea"]) { await entry.fill(todo); await entry.press("Enter") }
-	await page.getByText("Eggs").dblclick(); await page.locator("li.editing .edit").fill("Bread"); await page.locator("li.editing .edit").press("Enter");
-	await item("Milk").getByRole("checkbox").check();
-	await page.getByRole("link", {name: "Active"}).click(); await listed();
-	await page.getByRole("link", {name: "Completed"}).click(); await listed();
-	await page.getByRole("link", {name: "All", exact: true}).click(); await item("Tea").hover(); await item("Tea").getByRole("button").click(); await listed();`
-
 func TestBrowserTodoMVC(t *testing.T) {
 	w := newBrowserWorld(t)
+	w.load("todomvc")
 	w.serveFolder("todo", "testdata/node_modules/todomvc/examples")
-	w.send(caseHelpers + `
-		var listed = async () => {
-			await tab.getAXState({emit: false});
-			say(await page.evaluate(() => [...document.querySelectorAll("#todo-list li")].filter((li) => li.checkVisibility())
-				.map((li) => li.querySelector("label").textContent + (li.matches(".completed") ? "+" : "")).join()));
-		}`)
+	w.send(caseHelpers)
 	for _, app := range todoApps {
-		for way, script := range map[string]string{"indices": todoByIndex, "locators": todoByLocator} {
+		open := strings.ReplaceAll(w.script("open.js"), "$APP", app)
+		for _, way := range []string{"indices", "locators"} {
 			t.Run(app+" by "+way, func(t *testing.T) {
-				out := w.say(t, `await visit("$SITE/signup.html"); await page.evaluate(() => localStorage.clear()); await tab.goto("$SITE/todo/`+app+`/index.html");`+script)
-				w.expect(t, out, `\ABread,Tea\nMilk\+\nMilk\+,Bread$`)
+				w.expect(t, w.say(t, open+w.script(way+".js")), `\ABread,Tea\nMilk\+\nMilk\+,Bread$`)
 			})
 		}
 	}
