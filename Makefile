@@ -54,7 +54,13 @@ lint: $(GOLANGCI) $(NODE_MODULES)
 	CGO_ENABLED=0 GOOS=linux $(GOLANGCI) run .
 	CGO_ENABLED=0 GOOS=darwin $(GOLANGCI) run .
 	shellcheck .ci/run $(wildcard *.sh scripts/*.sh testdata/*.sh)
+	testdata/node_modules/.bin/prettier --check 'embed/**/*.{js,mjs,ts}' 'testdata/**/*.mjs'
+	@# Prettier leaves long comments and strings as they are.
+	@long=$$(find embed testdata -name node_modules -prune -o \( -name '*.mjs' -o -path 'embed/*.[jt]s' \) -print | \
+		LC_ALL=C.UTF-8 xargs grep -nE '^.{121}' | cut -d: -f1,2); \
+		[ -z "$$long" ] || { echo "over 120 columns:" $$long >&2; exit 1; }
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/session.json
+	testdata/node_modules/.bin/tsc -p testdata/tsconfig/modules.json
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/page.json
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/node.json
 

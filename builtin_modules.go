@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,30 +13,83 @@ import (
 	"modernc.org/quickjs"
 )
 
-// Scripts may import local JavaScript and a few of Node's modules. None of them
-// reads other files, writes one, starts a program or opens a connection.
+// Scripts may import local JavaScript and a few of Node's modules. None of those modules reads or writes a file,
+// starts a program or opens a connection.
 
-const kernelModule = "cuad:kernel"
+const (
+	// kernelModule is the name under which the session scripts are loaded, joined into one module.
+	kernelModule = "cuad:kernel"
+	// nodeModulePrefix starts the resolved name of each of Node's modules. A script may leave it out.
+	nodeModulePrefix = "node:"
+)
 
-// nodeModules lists what each offered module exports; embed/js/session/node.js has the code.
-var nodeModules = map[string]string{
-	"assert":          assertExports,
-	"assert/strict":   assertExports,
-	"buffer":          "Buffer",
-	"crypto":          "randomUUID, randomBytes, getRandomValues",
-	"path":            "sep, join, resolve, normalize, dirname, basename, extname, isAbsolute, relative",
-	"timers/promises": "setTimeout",
-	"url":             "URL, URLSearchParams, fileURLToPath, pathToFileURL",
-	"util":            "inspect, format, isDeepStrictEqual, TextEncoder, TextDecoder",
+// resolveModule turns the name in an import into the one under which the engine caches the module, and which
+// loadModule is given. The name of a file ends in the job's number, so that an edited file is read again by the next
+// job.
+func (v *vm) resolveModule(_ *quickjs.VM, importer, name string) (string, error) {
+	if name == kernelModule {
+		return name, nil
+	}
+	bareName, hasPrefix := strings.CutPrefix(name, nodeModulePrefix)
+	if offersNodeModule(bareName) {
+		return nodeModulePrefix + bareName, nil
+	}
+	advice, isNodeModule := nodeModuleAdvice(bareName)
+	if hasPrefix || isNodeModule {
+		return "", fmt.Errorf("node:%s is not offered on the built-in runtime; %s", bareName, advice)
+	}
+
+	path := v.modulePath(importer, name)
+	if !exists(path) {
+		return "", fmt.Errorf("Module not found: %s", name) //nolint:staticcheck // This is the vendor's wording.
+	}
+	extension := filepath.Ext(realPath(path))
+	if extension != ".js" && extension != ".mjs" {
+		return "", fmt.Errorf("cannot import %s: only .js and .mjs files can be imported", name)
+	}
+	return fmt.Sprintf("%s?%d", path, v.job), nil
 }
 
-const assertExports = "ok, equal, notEqual, strictEqual, notStrictEqual, deepEqual, deepStrictEqual, notDeepStrictEqual, match, doesNotMatch, throws, rejects, fail, strict, AssertionError"
+// loadModule returns the source of a module, given the name that resolveModule made for it.
+func (v *vm) loadModule(_ *quickjs.VM, name string) (string, error) {
+	if name == kernelModule {
+		return embeddedText(sessionScripts...) + ";__cuadHelpers()", nil
+	}
+	if bareName, ok := strings.CutPrefix(name, nodeModulePrefix); ok {
+		return embeddedText(nodeModuleFile(bareName)), nil
+	}
+	path := name
+	if jobSuffix := strings.LastIndexByte(name, '?'); jobSuffix >= 0 {
+		path = name[:jobSuffix]
+	}
+	data, err := readFileUpTo(path, maxScript)
+	if err != nil {
+		return "", err
+	}
+	return readText(bytes.NewReader(data))
+}
 
-// insteadOf says what to use for each Node module that is not offered.
-func insteadOf(module string) (advice string, isNode bool) {
-	switch name, _, _ := strings.Cut(module, "/"); name {
+// nodeModuleFile returns where in embed/ one of Node's modules is, if it is offered.
+func nodeModuleFile(bareName string) string {
+	return "js/node/" + bareName + ".js"
+}
+
+// offersNodeModule reports whether a module is embedded. No name can lead out of the modules' folder, because an
+// embedded file system has no path with ".." in it.
+func offersNodeModule(bareName string) bool {
+	_, err := fs.Stat(embedded, "embed/"+nodeModuleFile(bareName))
+	return err == nil
+}
+
+// nodeModuleAdvice says what to use in place of a module that is not offered, and whether the name is known to be one
+// of Node's. Any other name may be a package's.
+func nodeModuleAdvice(bareName string) (advice string, isNodeModule bool) {
+	const generalAdvice = "use plain JavaScript, or do it from the shell"
+	family, _, _ := strings.Cut(bareName, "/")
+	switch family {
 	case "fs":
-		return "print data with nodeRepl.write and images with nodeRepl.emitImage, and keep them with the shell or --out; to read data, import a .js or .mjs file", true
+		return "print data with nodeRepl.write and images with nodeRepl.emitImage, " +
+			"and keep them with the shell or --out; to read data, import a .js or .mjs file", true
 	case "child_process", "worker_threads", "cluster":
 		return "run programs from the shell", true
 	case "http", "https", "http2", "net", "tls", "dns", "dgram":
@@ -43,23 +97,15 @@ func insteadOf(module string) (advice string, isNode bool) {
 	case "process", "os":
 		return "use nodeRepl.cwd, nodeRepl.homeDir and nodeRepl.tmpDir", true
 	case "events", "stream", "zlib", "vm", "module", "readline", "querystring", "perf_hooks":
+		return generalAdvice, true
 	default:
-		return "use plain JavaScript, or do it from the shell", false
+		return generalAdvice, false
 	}
-	return "use plain JavaScript, or do it from the shell", true
 }
 
-// resolveModule appends the job's number to a file's name, so that an edited
-// module is read again in the next call.
-func (v *vm) resolveModule(_ *quickjs.VM, importer, name string) (string, error) {
-	bare, prefixed := strings.CutPrefix(name, "node:")
-	if advice, isNode := insteadOf(bare); nodeModules[bare] != "" {
-		return "node:" + bare, nil
-	} else if prefixed || isNode {
-		return "", fmt.Errorf("node:%s is not offered on the built-in runtime; %s", bare, advice)
-	} else if strings.HasPrefix(name, "cuad:") {
-		return name, nil
-	}
+// modulePath returns the file that an import means. A relative name or a package is looked for from the importing
+// file's folder, or from the working directory if the importer is the script itself.
+func (v *vm) modulePath(importer, name string) string {
 	folder := v.b.resolve(".")
 	if filepath.IsAbs(importer) {
 		folder = filepath.Dir(importer)
@@ -67,36 +113,16 @@ func (v *vm) resolveModule(_ *quickjs.VM, importer, name string) (string, error)
 	path, _, _ := strings.Cut(name, "?")
 	switch {
 	case strings.HasPrefix(path, "."):
-		path = filepath.Join(folder, path)
+		return filepath.Join(folder, path)
 	case filepath.IsAbs(path), strings.HasPrefix(path, "file:"):
-		path = v.b.resolve(path)
+		return v.b.resolve(path)
 	default:
-		path = v.b.findPackage(folder, path)
+		return v.b.findPackage(folder, path)
 	}
-	if !exists(path) {
-		return "", fmt.Errorf("Module not found: %s", name) //nolint:staticcheck // the vendor's wording
-	} else if ext := filepath.Ext(realPath(path)); ext != ".js" && ext != ".mjs" {
-		return "", fmt.Errorf("cannot import %s: only .js and .mjs files can be imported", name)
-	}
-	return fmt.Sprintf("%s?%d", path, v.job), nil
 }
 
-func (v *vm) loadModule(_ *quickjs.VM, name string) (string, error) {
-	if name == kernelModule {
-		return embeddedText(sessionScripts...) + ";__cuadHelpers()", nil
-	} else if name == "cuad:node" {
-		return embeddedText("js/session/node.js") + ";export default nodeModules", nil
-	} else if bare, ok := strings.CutPrefix(name, "node:"); ok {
-		return fmt.Sprintf(`import all from "cuad:node"; const m = all[%q]; export default m; export const {%s} = m`, bare, nodeModules[bare]), nil
-	}
-	data, err := readFileUpTo(name[:max(0, strings.LastIndexByte(name, '?'))], maxScript)
-	if err != nil {
-		return "", err
-	}
-	return readText(bytes.NewReader(data))
-}
-
-// findPackage returns the file that an ES module package means by name.
+// findPackage returns the file that a package's name stands for, or "" if there is no such package. It looks in the
+// folders that were added to the session, and then in each node_modules from folder upwards.
 func (b *builtin) findPackage(folder, name string) string {
 	b.mu.Lock()
 	roots := slices.Clone(b.modules)
@@ -106,23 +132,52 @@ func (b *builtin) findPackage(folder, name string) string {
 	}
 	for _, root := range roots {
 		path := filepath.Join(root, name)
-		var manifest struct {
-			Exports      json.RawMessage
-			Module, Main string
+		if entry, ok := packageEntry(path); ok {
+			return filepath.Join(path, entry)
 		}
-		if data, err := readFileUpTo(filepath.Join(path, "package.json"), maxScript); err == nil && json.Unmarshal(data, &manifest) == nil {
-			return filepath.Join(path, cmp.Or(exportedEntry(manifest.Exports), manifest.Module, manifest.Main, "index.js"))
-		} else if exists(path) {
+		if exists(path) { // The name is that of a file inside a package.
 			return path
 		}
 	}
 	return ""
 }
 
-func exportedEntry(exports json.RawMessage) (entry string) {
-	var conditions map[string]json.RawMessage
-	if json.Unmarshal(exports, &entry) != nil && json.Unmarshal(exports, &conditions) == nil {
-		return cmp.Or(exportedEntry(conditions["."]), exportedEntry(conditions["import"]), exportedEntry(conditions["default"]))
+// A packageManifest is the part of a package.json that says which file an import of the package loads.
+type packageManifest struct {
+	Exports json.RawMessage `json:"exports"`
+	Module  string          `json:"module"`
+	Main    string          `json:"main"`
+}
+
+// packageEntry returns a package's main file, relative to its folder. It returns false if the folder has no
+// package.json that can be read.
+func packageEntry(folder string) (string, bool) {
+	data, err := readFileUpTo(filepath.Join(folder, "package.json"), maxScript)
+	if err != nil {
+		return "", false
 	}
-	return entry
+	var manifest packageManifest
+	if err := json.Unmarshal(data, &manifest); err != nil {
+		return "", false
+	}
+	return cmp.Or(exportedEntry(manifest.Exports), manifest.Module, manifest.Main, "index.js"), true
+}
+
+// exportedEntry returns the file that a package's "exports" gives for an import of the package itself, or "" if it
+// gives none. The field is either a path, or an object of subpaths or conditions whose values are again of this form.
+func exportedEntry(exports json.RawMessage) string {
+	var path string
+	if err := json.Unmarshal(exports, &path); err == nil {
+		return path
+	}
+	var choices map[string]json.RawMessage
+	if err := json.Unmarshal(exports, &choices); err != nil {
+		return ""
+	}
+	for _, key := range []string{".", "import", "default"} {
+		if entry := exportedEntry(choices[key]); entry != "" {
+			return entry
+		}
+	}
+	return ""
 }

@@ -1,0 +1,3 @@
+export * as default from "node:buffer";
+
+export const { Buffer } = __cuadKernel.originalGlobals();
