@@ -1,54 +1,74 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
-// The commands by which a person decides. Whatever loosens needs a person;
-// declining, revoking and tightening are open to all.
+// With these commands a person decides on open requests. Here and in client_grants.go, whatever gives an agent more
+// needs a person. Declining, revoking and tightening are open to all.
 
-// requirePerson stops mistakes and casual self-approval. What stops a determined
-// agent is its sandbox, in which the files that these commands write are read-only.
-func requirePerson(orCI bool, command ...string) error {
-	line, _ := walkAncestry(os.Getppid(), processTable())
-	tty, noTerminal := os.Open("/dev/tty")
-	if noTerminal == nil {
-		tty.Close()
+// requirePerson fails under an agent host, or where there is no terminal. The error tells how a person runs the cuad
+// command that has the given arguments.
+//
+// This stops mistakes and casual self-approval. What stops a determined agent is its sandbox, in which the files that
+// these commands write are read-only.
+func requirePerson(args ...string) error {
+	if err := refuseAgent(args); err != nil {
+		return err
 	}
-	var why string
-	switch agent := cmp.Or(line.agent(), agentInEnvironment()); {
-	case agent != "":
-		why = "this runs under an agent host (" + agent + ")"
-	case noTerminal != nil && (!orCI || os.Getenv("CI") != "true"):
-		why = "there is no terminal here"
-	default:
-		return nil
+	if !hasControllingTerminal() {
+		return errNeedsPerson("there is no terminal here", args)
 	}
-	return usageErrorf("only a person may do that, and %s\ntell the user what you need and why, and ask them to run, in a terminal of their own:\n  %s", why, commandLine(command...))
+	return nil
 }
+
+// requirePersonOrCI is like requirePerson, but needs no terminal in a CI job.
+func requirePersonOrCI(args ...string) error {
+	if os.Getenv("CI") == "true" {
+		return refuseAgent(args)
+	}
+	return requirePerson(args...)
+}
+
+func refuseAgent(args []string) error {
+	ancestors, _ := walkAncestry(os.Getppid(), processTable()) // a walk that was cut short still has the nearest ones
+	if agent := cmp.Or(ancestors.agent(), agentInEnvironment()); agent != "" {
+		return errNeedsPerson("this runs under an agent host ("+agent+")", args)
+	}
+	return nil
+}
+
+func errNeedsPerson(why string, args []string) error {
+	const advice = "tell the user what you need and why, and ask them to run, in a terminal of their own:"
+	return usageErrorf("only a person may do that, and %s\n%s\n  %s", why, advice, commandLine(args...))
+}
+
+const nothingPending = "nothing waits for a person"
 
 type pendingCmd struct{ jsonFlag }
 
 func (cmd *pendingCmd) Run(c *client) error {
-	s, err := c.status()
+	status, err := c.status()
 	if err != nil {
 		return err
 	}
-	return cmd.report(s.Pending, func() {
-		for _, a := range s.Pending {
-			printLine(fmt.Sprintf("%s  job %s, open for %v", a.ID, a.Job, time.Since(a.Opened).Round(time.Second)))
-			printLine(strings.Join(slices.Concat([]string{a.question()}, a.Hints, a.commands()), "\n"))
+	return cmd.report(status.Pending, func() {
+		if len(status.Pending) == 0 {
+			printLine(nothingPending)
 		}
-		if len(s.Pending) == 0 {
-			printLine("nothing waits for a person")
+		for _, a := range status.Pending {
+			printLine(fmt.Sprintf("%s  job %s, open for %v", a.ID, a.Job, time.Since(a.Opened).Round(time.Second)))
+			printLine(a.question())
+			for _, line := range slices.Concat(a.Hints, a.commands()) {
+				printLine(line)
+			}
 		}
 	})
 }
@@ -56,40 +76,25 @@ func (cmd *pendingCmd) Run(c *client) error {
 type answerCmd struct {
 	Answer string `arg:"" enum:"accept,decline" help:"accept or decline."`
 	ID     string `arg:"" optional:"" name:"id" help:"The request, as pending lists it."`
-	Scope  scope  `placeholder:"once|session|always" help:"How long an accept lasts (default: the shortest that is offered)."`
+
+	Scope scope `placeholder:"once|session|always" help:"How long an accept lasts (default: the shortest offered)."`
 }
 
 func (cmd *answerCmd) Run(c *client) error {
 	accept := cmd.Answer == "accept"
 	if accept {
-		if err := requirePerson(false, os.Args[1:]...); err != nil {
+		if err := requirePerson(os.Args[1:]...); err != nil {
 			return err
 		}
 	}
-	s, err := c.status()
+	a, err := cmd.findRequest(c)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(s.Pending, func(a approval) bool {
-		return a.ID == cmd.ID || cmd.ID == "" && cmp.Or(c.target.Session, a.Session) == a.Session
-	})
-	if i < 0 && cmd.ID == "" {
-		return usageErrorf("nothing waits for a person")
-	} else if i < 0 {
-		return usageErrorf("%w", errNotPending(cmd.ID))
-	}
-	a := s.Pending[i]
 	var chosen scope
 	if accept {
-		if chosen = cmp.Or(cmd.Scope, a.Scopes[0]); !slices.Contains(a.Scopes, chosen) {
-			return usageErrorf("this request does not offer the scope %q, only %v", chosen, a.Scopes)
-		}
-	}
-	if accept && cmd.ID == "" { // the request may not be the one that the person has in mind
-		if cmd.Scope != "" {
-			a.Scopes = scopes{chosen}
-		}
-		if chosen, err = askAtTerminal(a); err != nil {
+		chosen, err = cmd.chooseScope(a)
+		if err != nil {
 			return err
 		}
 	}
@@ -104,24 +109,51 @@ func (cmd *answerCmd) Run(c *client) error {
 	return nil
 }
 
-func askAtTerminal(a approval) (scope, error) {
-	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+// findRequest returns the open request with the given id. Without an id it returns the first one, of the named session
+// if the user named one.
+func (cmd *answerCmd) findRequest(c *client) (approval, error) {
+	status, err := c.status()
+	if err != nil {
+		return approval{}, err
+	}
+	for _, a := range status.Pending {
+		inSession := c.target.Session == "" || c.target.Session == a.Session
+		if a.ID == cmd.ID || (cmd.ID == "" && inSession) {
+			return a, nil
+		}
+	}
+	if cmd.ID == "" {
+		return approval{}, usageErrorf(nothingPending)
+	}
+	return approval{}, usageErrorf("%w", errNotPending(cmd.ID))
+}
+
+// chooseScope says how long an accept lasts. Without an id, the request may not be the one that the person has in
+// mind, so they are shown it and asked. They may then decline, which gives the empty scope.
+func (cmd *answerCmd) chooseScope(a approval) (scope, error) {
+	if cmd.Scope != "" {
+		if !slices.Contains(a.Scopes, cmd.Scope) {
+			return "", usageErrorf("this request does not offer the scope %q, only %v", cmd.Scope, a.Scopes)
+		}
+		a.Scopes = scopes{cmd.Scope}
+	}
+	if cmd.ID != "" {
+		return a.Scopes[0], nil
+	}
+	prompt, err := openTerminalPrompt()
 	if err != nil {
 		return "", err
 	}
-	defer tty.Close()
-	discardTypeAhead(tty)
-	for lines := bufio.NewScanner(tty); ; {
-		if fmt.Fprint(tty, a.prompt()); !lines.Scan() {
-			return "", errors.New("no answer was given; the request stays open")
-		}
-		if chosen, ok := a.typed(lines.Text()); ok {
-			return chosen, nil
-		}
+	defer prompt.close()
+	chosen, err := prompt.ask(context.Background(), a)
+	if err != nil {
+		return "", withFix(err, "the request stays open")
 	}
+	return chosen, nil
 }
 
-// answer gives the daemon a person's choice; an empty scope declines.
+// answer gives the daemon a person's choice; the empty scope declines. The socket carries no authority, so an accept
+// is a file in the state directory, which a sandboxed agent cannot write.
 func (c *client) answer(a approval, chosen scope) error {
 	if chosen == "" {
 		_, err := c.control(opDecline, a.ID)
@@ -132,9 +164,19 @@ func (c *client) answer(a approval, chosen scope) error {
 		return fmt.Errorf("cannot record the answer: %w\nanswer from outside any sandbox", err)
 	}
 	defer os.Remove(proof)
-	looked, err := c.control(opRecheck, "")
-	if err == nil && !slices.Contains(looked.Text, a.ID) {
+	reply, err := c.control(opRecheck, "")
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(reply.Text, a.ID) {
 		return usageErrorf("request %s was settled before this answer could count; to see how: cuad log", a.ID)
 	}
-	return err
+	return nil
+}
+
+// wasAlreadySettled reports whether an error of answer means that the request is not open any more. That is the one
+// reason for which an answer is refused as wrong usage.
+func wasAlreadySettled(err error) bool {
+	exit, ok := errors.AsType[exitError](err)
+	return ok && exit.code == exitUsage
 }

@@ -8,83 +8,72 @@ import (
 	"time"
 )
 
-// The commands that look at or steer the daemon and its sessions. None of them
-// waits behind a job.
+// These commands look at or steer the daemon and its sessions. None of them waits behind a job.
 
-func (c *client) status() (*daemonStatus, error) {
-	answer, err := c.control(opStatus, "")
-	if errors.Is(err, errNoDaemon) {
-		return &daemonStatus{StateDir: string(c.state), Sessions: []sessionStatus{}, Pending: []approval{}}, nil
-	}
-	return answer.Status, err
-}
+// daemonExitWait is how long a command waits for a daemon that has said that it is leaving.
+const daemonExitWait = time.Second
 
 type statusCmd struct{ jsonFlag }
 
 func (cmd *statusCmd) Run(c *client) error {
-	s, err := c.status()
+	status, err := c.status()
 	if err != nil {
 		return err
 	}
-	return cmd.report(s, func() {
-		if !s.Running {
-			printLine("no daemon is running; the first call starts one")
-			return
-		}
-		printLine(s.String())
-		var rows [][]string
-		for _, session := range s.Sessions {
-			doing := "idle"
-			if session.Running != "" || session.Queued > 0 {
-				doing = fmt.Sprintf("running %s, %d queued", cmp.Or(session.Running, "nothing"), session.Queued)
-			}
-			rows = append(rows, []string{"session " + session.Name, string(session.Runtime), fmt.Sprint("pid ", session.PID), doing, session.Profile})
-		}
-		printTable("no sessions", rows)
-		for _, a := range s.Pending {
-			printLine(fmt.Sprintf("job %s waits for a person: %s", a.Job, a.describe()))
-		}
-	})
+	return cmd.report(status, func() { printDaemonStatus(status) })
 }
 
-// demand makes a request of the daemon, which it starts if need be.
-func (c *client) demand(op requestOp, subject string) (daemonReply, error) {
-	l, err := c.connect(time.Now().Add(controlTimeout))
-	if err != nil {
-		return daemonReply{}, exitError{exitNotSent, err}
+func printDaemonStatus(status *daemonStatus) {
+	if !status.Running {
+		printLine("no daemon is running; the first call starts one")
+		return
 	}
-	notify(l.differences()...)
-	return l.roundTrip(daemonRequest{Op: op, sessionRef: c.session(), Subject: subject})
+	printLine(status.String())
+	var rows [][]string
+	for _, s := range status.Sessions {
+		doing := "idle"
+		if s.Running != "" || s.Queued > 0 {
+			doing = fmt.Sprintf("running %s, %d queued", cmp.Or(s.Running, "nothing"), s.Queued)
+		}
+		pid := fmt.Sprintf("pid %d", s.PID)
+		rows = append(rows, []string{"session " + s.Name, string(s.Runtime), pid, doing, s.Profile})
+	}
+	printTable("no sessions", rows)
+	for _, a := range status.Pending {
+		printLine(fmt.Sprintf("job %s waits for a person: %s", a.Job, a.describe()))
+	}
 }
 
 type startCmd struct{ jsonFlag }
 
 func (cmd *startCmd) Run(c *client) error {
-	answer, err := c.demand(opStay, "")
+	reply, err := c.startAndControl(opStay)
 	if err != nil {
 		return err
 	}
-	return cmd.report(answer.Status, func() { printLine(answer.Status.String()) })
+	return cmd.report(reply.Status, func() { printLine(reply.Status.String()) })
 }
 
-// steer makes a request that is already met when there is no daemon.
-func (f jsonFlag) steer(c *client, op requestOp, subject string) error {
-	answer, err := c.control(op, subject)
+// controlAndReport makes a request and prints the reply. It is for requests that are already met if no daemon runs.
+func (c *client) controlAndReport(format jsonFlag, op requestOp, subject string) error {
+	reply, err := c.control(op, subject)
 	if errors.Is(err, errNoDaemon) {
-		answer.Text, err = []string{err.Error()}, nil
+		return format.reportLines(err.Error())
 	}
-	return f.conclude(c, answer, err)
-}
-
-// conclude prints a reply, once the daemon that said it would leave has left.
-func (f jsonFlag) conclude(c *client, answer daemonReply, err error) error {
 	if err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(time.Second); answer.Leaving && c.state.daemonAlive() && time.Now().Before(deadline); {
+	return c.reportReply(format, reply)
+}
+
+// reportReply prints a reply. If the daemon is leaving, it first waits for that, so that the next command finds it
+// gone.
+func (c *client) reportReply(format jsonFlag, reply daemonReply) error {
+	deadline := time.Now().Add(daemonExitWait)
+	for reply.Leaving && c.state.daemonAlive() && time.Now().Before(deadline) {
 		time.Sleep(retryInterval)
 	}
-	return f.reportLines(answer.Text...)
+	return format.reportLines(reply.Text...)
 }
 
 type stopCmd struct {
@@ -94,28 +83,30 @@ type stopCmd struct {
 
 func (cmd *stopCmd) Run(c *client) error {
 	if cmd.All {
-		return cmd.steer(c, opStopAll, "")
+		return c.controlAndReport(cmd.jsonFlag, opStopAll, "")
 	}
-	return cmd.steer(c, opStop, "")
+	return c.controlAndReport(cmd.jsonFlag, opStop, "")
 }
 
 type resetCmd struct{ jsonFlag }
 
-func (cmd *resetCmd) Run(c *client) error { return cmd.steer(c, opReset, "") }
+func (cmd *resetCmd) Run(c *client) error { return c.controlAndReport(cmd.jsonFlag, opReset, "") }
 
 type endTurnCmd struct{ jsonFlag }
 
-func (cmd *endTurnCmd) Run(c *client) error { return cmd.steer(c, opEndTurn, turnStop) }
+func (cmd *endTurnCmd) Run(c *client) error {
+	return c.controlAndReport(cmd.jsonFlag, opEndTurn, turnStop)
+}
 
 type appsCmd struct{ jsonFlag }
 
 func (cmd *appsCmd) Run(c *client) error {
-	answer, err := c.control(opApps, "")
+	reply, err := c.control(opApps, "")
 	if err != nil && !errors.Is(err, errNoDaemon) {
 		return err
 	}
-	return cmd.report(append([]usedApp{}, answer.Apps...), func() {
-		for _, line := range describeUsedApps(answer.Apps) {
+	return cmd.report(emptyIfNil(reply.Apps), func() {
+		for _, line := range describeUsedApps(reply.Apps) {
 			printLine(line)
 		}
 	})
@@ -126,33 +117,41 @@ type releaseCmd struct {
 	jsonFlag
 }
 
-func (cmd *releaseCmd) Run(c *client) error { return cmd.steer(c, opRelease, cmd.App) }
+func (cmd *releaseCmd) Run(c *client) error {
+	return c.controlAndReport(cmd.jsonFlag, opRelease, cmd.App)
+}
 
 type cleanCmd struct{ jsonFlag }
 
-// Run starts no daemon: it is the remedy for a full disk, on which none can start.
+// Run works without a daemon, because cleaning is the remedy for a full disk, on which none can start.
 func (cmd *cleanCmd) Run(c *client) error {
-	answer, err := c.control(opClean, "")
+	reply, err := c.control(opClean, "")
 	if errors.Is(err, errNoDaemon) {
-		answer.Text, err = c.state.cleanAlone()
+		reply.Text, err = c.cleanWithoutDaemon()
 	}
-	if errors.Is(err, errLocked) { // one is on its way in or out
-		answer, err = c.demand(opClean, "")
+	if errors.Is(err, errLocked) { // a daemon is on its way in or out
+		reply, err = c.startAndControl(opClean)
 	}
-	return cmd.conclude(c, answer, err)
+	if err != nil {
+		return err
+	}
+	return c.reportReply(cmd.jsonFlag, reply)
 }
 
-// cleanAlone holds the daemon's lock meanwhile, and writes nothing.
-func (s stateDir) cleanAlone() ([]string, error) {
-	lock, err := s.lockDaemon()
+// cleanWithoutDaemon only removes files, and writes none. It holds the daemon's lock, so that none starts meanwhile.
+func (c *client) cleanWithoutDaemon() ([]string, error) {
+	lock, err := c.state.lockDaemon()
 	if err != nil {
-		return nil, fmt.Errorf("no daemon is running, and the state directory cannot be cleaned from here: %w\nrun this outside the sandbox: %s", err, commandLine("clean"))
+		const problem = "no daemon is running, and the state directory cannot be cleaned from here"
+		return nil, fmt.Errorf("%s: %w\nrun this outside the sandbox: %s", problem, err, commandLine("clean"))
 	}
 	defer lock.Close()
-	files, err := openAttachments(s)
+	files, err := openAttachments(c.state)
 	if err != nil {
 		return nil, err
 	}
-	s.sweep()
-	return s.cleanWith(files, func() error { return errors.Join(os.RemoveAll(s.results()), os.RemoveAll(s.outcomes())) })
+	c.state.sweep()
+	return c.state.cleanWith(files, func() error {
+		return errors.Join(os.RemoveAll(c.state.results()), os.RemoveAll(c.state.outcomes()))
+	})
 }

@@ -2,72 +2,74 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/alecthomas/kong"
 )
 
-type docsCmd struct {
-	Topic string `arg:"" optional:"" default:"skill" enum:"skill,api,pitfalls,protocol,hosts,security" help:"skill, api, pitfalls, protocol, hosts or security."`
+// A docPage is an embedded page that `cuad docs` prints.
+type docPage struct {
+	topic string
+	file  string
 }
 
-func (cmd *docsCmd) Run() error {
-	switch cmd.Topic {
-	case "skill":
-		_, body, _ := strings.Cut(skillPage("SKILL.md", commandLine()), "\n---\n\n")
-		fmt.Print(body)
-	case "hosts", "security":
-		page, err := embedded.ReadFile("docs/" + cmd.Topic + ".md")
-		fmt.Print(string(page))
-		return err
-	default:
-		fmt.Print(skillPage("references/"+cmd.Topic+".md", commandLine()))
-	}
-	return nil
-}
-
-type completionCmd struct {
-	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
-}
-
-// Run writes the script from the command table, so the two cannot differ.
-func (cmd *completionCmd) Run(parsed *kong.Context) error {
-	var names []string
-	var fish, cases strings.Builder
-	for _, command := range parsed.Model.Children {
-		if command.Hidden {
-			continue
+// docPages lists every embedded page. A topic is the file's name in lower case, so SKILL.md is "skill". A translation
+// of the README goes by its language, so README.zh.md is "zh".
+func docPages() []docPage {
+	var pages []docPage
+	for _, glob := range []string{embeddedSkillDir + "/*.md", embeddedSkillDir + "/references/*.md", "docs/*.md"} {
+		files, _ := fs.Glob(embedded, glob) // only a malformed glob fails
+		for _, file := range files {
+			name := strings.TrimSuffix(path.Base(file), ".md")
+			topic := strings.ToLower(strings.TrimPrefix(name, "README."))
+			pages = append(pages, docPage{topic: topic, file: file})
 		}
-		names = append(names, command.Name)
-		words := strings.Join(completions(command), " ")
-		fmt.Fprintf(&fish, "complete -c cuad -n __fish_use_subcommand -f -a %s -d %s\n", command.Name, shellQuote(command.Help))
-		fmt.Fprintf(&fish, "complete -c cuad -n '__fish_seen_subcommand_from %s' -a '%s'\n", command.Name, words)
-		fmt.Fprintf(&cases, "\t*' %s '*) words='%s' ;;\n", command.Name, words)
 	}
-	bash := fmt.Sprintf(bashCompletion, strings.Join(names, " "), &cases)
-	_, err := fmt.Print(map[string]string{"bash": bash, "zsh": "autoload -U +X bashcompinit && bashcompinit\n" + bash, "fish": fish.String()}[cmd.Shell])
+	return pages
+}
+
+func (p docPage) print() error {
+	name, inSkill := strings.CutPrefix(p.file, embeddedSkillDir+"/")
+	if inSkill {
+		_, err := fmt.Print(withoutFrontMatter(skillPage(name, commandLine())))
+		return err
+	}
+	data, err := embedded.ReadFile(p.file)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Print(string(data))
 	return err
 }
 
-const bashCompletion = `_cuad() {
-	local words='%s'
-	case " ${COMP_WORDS[*]:1:$((COMP_CWORD - 1))} " in
-%s	esac
-	COMPREPLY=($(compgen -W "$words" -- "${COMP_WORDS[COMP_CWORD]}"))
+// withoutFrontMatter drops the block at the top of a skill, which is for the agent host and not for a reader.
+func withoutFrontMatter(markdown string) string {
+	if !strings.HasPrefix(markdown, "---\n") {
+		return markdown
+	}
+	_, body, _ := strings.Cut(markdown, "\n---\n\n")
+	return body
 }
-complete -o default -F _cuad cuad
-`
 
-func completions(command *kong.Node) (words []string) {
-	for _, argument := range command.Positional {
-		if argument.Enum != "" {
-			words = append(words, argument.EnumSlice()...)
+type docsCmd struct {
+	Topic string `arg:"" optional:"" default:"skill" enum:"${topics}" help:"One of ${topics}."`
+}
+
+func (*docsCmd) vars() kong.Vars {
+	var topics []string
+	for _, p := range docPages() {
+		topics = append(topics, p.topic)
+	}
+	return kong.Vars{"topics": strings.Join(topics, ", ")}
+}
+
+func (cmd *docsCmd) Run() error {
+	for _, p := range docPages() {
+		if p.topic == cmd.Topic {
+			return p.print()
 		}
 	}
-	for _, group := range command.AllFlags(true) {
-		for _, flag := range group {
-			words = append(words, "--"+flag.Name)
-		}
-	}
-	return words
+	return usageErrorf("there is no page %q; see: cuad docs --help", cmd.Topic)
 }

@@ -5,17 +5,23 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"time"
 )
 
-// changeGrants edits approvals.toml, and has open requests decided again.
-func (c *client) changeGrants(edit func(*grants), record string) (bool, error) {
-	changed, err := editGrants(edit)
+// These commands show and change the lasting grants and the policy, both of which are in approvals.toml.
+
+// changeGrants edits approvals.toml, records the command in the audit log if it changed anything, and has the daemon
+// decide its open requests again.
+func (c *client) changeGrants(edit func(*grants), command string) (changed bool, err error) {
+	changed, err = editGrants(edit)
 	if err != nil {
 		return false, usageErrorf("cannot change the grants: %w", err)
 	}
-	if changed && os.MkdirAll(string(c.state), 0o700) == nil {
-		newAudit(c.state).record(auditEntry{Event: "grants", Detail: record})
+	if changed {
+		if err := os.MkdirAll(string(c.state), 0o700); err != nil {
+			notify("the change is not in the audit log: " + err.Error())
+		} else {
+			newAudit(c.state).record(auditEntry{Event: "grants", Detail: command})
+		}
 	}
 	if _, err := c.control(opRecheck, ""); err != nil && !errors.Is(err, errNoDaemon) {
 		notify("open requests were not decided again: " + err.Error())
@@ -33,10 +39,13 @@ func (cmd *allowCmd) Run(c *client) error {
 		return cmd.list(c)
 	}
 	entry, err := parseGrant(cmd.What)
-	if err = cmp.Or(err, entry.check()); err != nil {
+	if err != nil {
 		return usageErrorf("%w", err)
 	}
-	if err := requirePerson(true, "allow", entry.value); err != nil {
+	if err := entry.check(); err != nil {
+		return usageErrorf("%w", err)
+	}
+	if err := requirePersonOrCI("allow", entry.value); err != nil {
 		return err
 	}
 	if _, err := c.changeGrants(func(g *grants) { g.set(entry, true) }, "allow "+entry.value); err != nil {
@@ -46,49 +55,62 @@ func (cmd *allowCmd) Run(c *client) error {
 }
 
 func (g grant) describe() string {
-	return map[string]string{
-		keyOrigins:   "the site " + g.value,
-		keyApps:      "the app " + g.value,
-		keyFolders:   "pages and uploads below " + g.value,
-		keyLocalhost: "every port of this machine's loopback",
-		keyPublicWeb: "every public site, on a throwaway profile of the built-in browser",
-	}[g.key]
+	switch g.key {
+	case keyOrigins:
+		return "the site " + g.value
+	case keyApps:
+		return "the app " + g.value
+	case keyFolders:
+		return "pages and uploads below " + g.value
+	case keyLocalhost:
+		return "every port of this machine's loopback"
+	case keyPublicWeb:
+		return "every public site, on a throwaway profile of the built-in browser"
+	}
+	return g.value
+}
+
+// A grantListing is what `cuad allow` shows: the lasting grants, and the sessions with their own.
+type grantListing struct {
+	grants
+	Sessions []sessionStatus `json:"sessions"`
 }
 
 func (cmd *allowCmd) list(c *client) error {
-	g, err := loadGrants()
+	lasting, err := loadGrants()
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
-	s, err := c.status()
+	status, err := c.status()
 	if err != nil {
 		return err
 	}
-	notify(g.invalidEntries()...)
-	return cmd.report(struct {
-		grants
-		Sessions []sessionStatus `json:"sessions"`
-	}{g, s.Sessions}, func() {
-		rows := [][]string{{"policy", string(g.Policy)}}
-		add := func(lasts string, what ...string) {
-			for _, value := range what {
-				rows = append(rows, []string{lasts, value})
-			}
+	notify(lasting.invalidEntries()...)
+	listing := grantListing{lasting, status.Sessions}
+	return cmd.report(listing, listing.print)
+}
+
+func (l grantListing) print() {
+	var rows [][]string
+	add := func(label string, values ...string) {
+		for _, value := range values {
+			rows = append(rows, []string{label, value})
 		}
-		add("site", g.Origins...)
-		add("app", g.Apps...)
-		add("folder", g.Folders...)
-		if g.Localhost {
-			add("sites", "localhost")
-		}
-		if g.PublicWeb {
-			add("sites", "public-web")
-		}
-		for _, session := range s.Sessions {
-			add("session "+session.Name, session.Grants...)
-		}
-		printTable("", rows)
-	})
+	}
+	add("policy", string(l.Policy))
+	add("site", l.Origins...)
+	add("app", l.Apps...)
+	add("folder", l.Folders...)
+	if l.Localhost {
+		add("sites", "localhost")
+	}
+	if l.PublicWeb {
+		add("sites", "public-web")
+	}
+	for _, s := range l.Sessions {
+		add("session "+s.Name, s.Grants...)
+	}
+	printTable("", rows)
 }
 
 type revokeCmd struct {
@@ -101,30 +123,51 @@ func (cmd *revokeCmd) Run(c *client) error {
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
-	if g, _ := loadGrants(); entry.key == keyApps && entry.check() != nil && g.keyGranting(accessRequest{permission: permission{kindApp, entry.value}}, false) == "" {
-		entry = grant{keyOrigins, guessOrigin(entry.value)} // a site's bare name
+	if isBareSiteName(entry) {
+		entry = grant{keyOrigins, guessOrigin(entry.value)}
 	}
-	// The file first, or a session could take the grant up again from it. The
-	// sessions are told even where the file cannot be written.
-	changed, unchanged := c.changeGrants(func(g *grants) { g.set(entry, false) }, "revoke "+entry.value)
-	answer, err := c.control(opRevoke, entry.value)
-	if errors.Is(err, errNoDaemon) {
-		err = nil
+
+	// The file is changed first, or a session could take the grant up again from it. The sessions are told even if
+	// the file cannot be written.
+	changed, fileErr := c.changeGrants(func(g *grants) { g.set(entry, false) }, "revoke "+entry.value)
+	reply, daemonErr := c.control(opRevoke, entry.value)
+	if errors.Is(daemonErr, errNoDaemon) {
+		daemonErr = nil
 	}
-	if err = cmp.Or(unchanged, err); err != nil {
-		notify(answer.Text...)
+	if err := errors.Join(fileErr, daemonErr); err != nil {
+		notify(reply.Text...)
 		return err
 	}
-	lines := []string{entry.value + " has no lasting grant of its own; see: cuad allow"}
+
+	var lines []string
 	if changed {
-		lines = []string{"revoked " + entry.describe()}
+		lines = append(lines, "revoked "+entry.describe())
+	} else {
+		lines = append(lines, entry.value+" has no lasting grant of its own; see: cuad allow")
 	}
-	if g, err := loadGrants(); err == nil {
-		if key := g.keyGranting(accessRequest{permission: permission{kindSite, entry.value}}, true); key != "" {
-			lines = append(lines, entry.value+" is still granted by "+key)
-		}
+	if key := lastingGrantKey(permission{kindSite, entry.value}, true); key != "" {
+		lines = append(lines, entry.value+" is still granted by "+key)
 	}
-	return cmd.reportLines(append(lines, answer.Text...)...)
+	return cmd.reportLines(append(lines, reply.Text...)...)
+}
+
+// isBareSiteName reports whether what was parsed as an app's id is rather a name such as example.com. It is if allow
+// would refuse it as an app, and no app of that name has been granted by hand.
+func isBareSiteName(entry grant) bool {
+	if entry.key != keyApps || entry.check() == nil {
+		return false
+	}
+	return lastingGrantKey(permission{kindApp, entry.value}, false) == ""
+}
+
+// lastingGrantKey returns the key of approvals.toml that grants wanted, or "" if none does. The flag says whether a
+// throwaway profile is meant. A file that cannot be read grants nothing.
+func lastingGrantKey(wanted permission, throwaway bool) string {
+	lasting, err := loadGrants()
+	if err != nil {
+		return ""
+	}
+	return lasting.keyGranting(accessRequest{permission: wanted}, throwaway)
 }
 
 type policyCmd struct {
@@ -133,17 +176,21 @@ type policyCmd struct {
 }
 
 func (cmd *policyCmd) Run(c *client) error {
-	g, err := loadGrants()
-	wanted := cmp.Or(cmd.Policy, g.Policy)
-	if err = cmp.Or(err, wanted.check()); err != nil {
+	current, err := loadGrants()
+	if err != nil {
 		return usageErrorf("%w", err)
 	}
-	if slices.Index(policies, wanted) > slices.Index(policies, g.Policy) {
-		if err := requirePerson(true, "policy", string(wanted)); err != nil {
+	wanted := cmp.Or(cmd.Policy, current.Policy)
+	if err := wanted.check(); err != nil {
+		return usageErrorf("%w", err)
+	}
+	loosens := slices.Index(policies, wanted) > slices.Index(policies, current.Policy)
+	if loosens {
+		if err := requirePersonOrCI("policy", string(wanted)); err != nil {
 			return err
 		}
 	}
-	if wanted != g.Policy {
+	if wanted != current.Policy {
 		if _, err := c.changeGrants(func(g *grants) { g.Policy = wanted }, "policy "+string(wanted)); err != nil {
 			return err
 		}
@@ -151,41 +198,8 @@ func (cmd *policyCmd) Run(c *client) error {
 	if cmd.Policy == policyAutoSafe {
 		notify("auto-safe is no safe mode: an agent may now read, unasked, whatever a low-risk app shows")
 	}
-	return cmd.report(struct {
+	asJSON := struct {
 		Policy policy `json:"policy"`
-	}{wanted}, func() { printLine(string(wanted)) })
-}
-
-// latest merges the last n entries of two logs. Each keeps its own order, which
-// is the true one also where the clock has jumped.
-func latest(n int, a, b []auditEntry) []auditEntry {
-	merged := []auditEntry{}
-	for len(merged) < n && len(a)+len(b) > 0 {
-		if len(a) == 0 || len(b) > 0 && b[len(b)-1].Time.After(a[len(a)-1].Time) {
-			a, b = b, a
-		}
-		merged, a = append(merged, a[len(a)-1]), a[:len(a)-1]
-	}
-	slices.Reverse(merged)
-	return merged
-}
-
-type logCmd struct {
-	N int `arg:"" optional:"" default:"20" help:"How many entries."`
-	jsonFlag
-}
-
-func (cmd *logCmd) Run(c *client) error {
-	entries := latest(cmd.N, newAudit(c.state).entries(), newHostAudit(c.state).entries())
-	return cmd.report(entries, func() {
-		var rows [][]string
-		for _, e := range entries {
-			by := ""
-			if e.By != "" {
-				by = "by " + string(e.By)
-			}
-			rows = append(rows, []string{e.Time.Local().Format(time.DateTime), e.Session, e.Event, cmp.Or(e.Asked, string(e.Runtime)), by, e.Detail})
-		}
-		printTable("the log is empty", rows)
-	})
+	}{wanted}
+	return cmd.report(asJSON, func() { printLine(string(wanted)) })
 }

@@ -7,15 +7,22 @@ import (
 	"time"
 )
 
+// loginStderrWait limits the wait for the browser's standard error, which a helper process may keep open after the
+// browser has quit.
+const loginStderrWait = time.Second
+
 type loginCmd struct {
 	URL string `arg:"" name:"url" help:"The page on which to sign in."`
 }
 
-// Run opens an ordinary window, with no debugger attached: sign-in pages refuse
-// automated browsers, and what a person types there is not cuad's to see.
+// Run opens an ordinary window, with no debugger attached. Sign-in pages refuse automated browsers, and what a person
+// types there is not cuad's to see.
 func (cmd *loginCmd) Run(c *client) error {
 	cfg, err := loadConfig()
-	if err = cmp.Or(err, c.target.check()); err != nil {
+	if err != nil {
+		return usageErrorf("%w", err)
+	}
+	if err := c.target.check(); err != nil {
 		return usageErrorf("%w", err)
 	}
 	address, err := pageAddress(cmd.URL)
@@ -24,22 +31,24 @@ func (cmd *loginCmd) Run(c *client) error {
 	}
 	name := cmp.Or(c.target.Profile, cfg.Browser.Profile)
 	if name == "" {
-		return usageErrorf("name the profile that is to keep the sign-in: cuad login --profile work %s", shellQuote(cmd.URL))
+		example := "cuad login --profile work " + shellQuote(cmd.URL)
+		return usageErrorf("name the profile that is to keep the sign-in: %s", example)
 	}
-	p, err := keptProfile(c.state, name, "`cuad login`; close its window to free it")
+	kept, err := keptProfile(c.state, name, "`cuad login`; close its window to free it")
 	if err != nil {
 		return err
 	}
-	defer p.release()
-	browser, err := browserCommand(cfg.Browser, p, address)
+	defer kept.release()
+	launch, err := browserCommand(cfg.Browser, kept, address)
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
 	stderr := &tailBuffer{}
-	browser.Stderr, browser.WaitDelay = stderr, time.Second
+	launch.Stderr = stderr
+	launch.WaitDelay = loginStderrWait
 	notify("sign in, then quit that browser")
-	if err := browser.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return launchFailure(browser, cmp.Or(stderr.String(), err.Error()))
+	if err := launch.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return launchFailure(launch, cmp.Or(stderr.String(), err.Error()))
 	}
 	printLine("use the sign-in with: cuad open --runtime builtin --profile " + name + " " + shellQuote(address))
 	return nil

@@ -7,13 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
-
-	"golang.org/x/term"
 )
 
-// Standard output holds what was asked for: a script's output and its error, or
-// a report. All else goes to standard error, behind "cuad: ". Text from a page
-// or an app never reaches a terminal as anything but text.
+// Standard output holds what was asked for: a script's output and its error, or a report. All else goes to standard
+// error, behind "cuad: ". Text from a page or an app reaches a terminal only with its control characters replaced.
 
 // reportError prints err and returns the exit code.
 func reportError(err error) int {
@@ -30,32 +27,38 @@ func reportError(err error) int {
 	return exit.code
 }
 
+// notify prints notes on standard error. A cuad command in a note is spelled so that it works when it is pasted,
+// also where cuad is not on PATH.
 func notify(notes ...string) {
+	const commandStart = ": cuad "
 	for _, note := range notes {
-		if strings.Contains(note, ": cuad ") { // a command, which has to work as it is pasted
-			note = strings.ReplaceAll(note, ": cuad ", ": "+shellQuote(programName())+" ")
+		if strings.Contains(note, commandStart) {
+			note = strings.ReplaceAll(note, commandStart, ": "+shellQuote(programName())+" ")
 		}
-		fmt.Fprintln(os.Stderr, "cuad: "+strings.ReplaceAll(printable(note), "\n", "\n      "))
+		indented := strings.ReplaceAll(printable(note), "\n", "\n      ")
+		fmt.Fprintln(os.Stderr, "cuad: "+indented)
 	}
 }
 
 func printLine(line string) { fmt.Println(printable(line)) }
 
+// printTable prints rows in aligned columns, or the line ifEmpty if there are none.
 func printTable(ifEmpty string, rows [][]string) {
 	if len(rows) == 0 {
 		printLine(ifEmpty)
 		return
 	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for _, cell := range row {
-			fmt.Fprint(table, oneLine(cell), "\t")
+	const columnGap = 2
+	var aligned strings.Builder
+	writer := tabwriter.NewWriter(&aligned, 0, 0, columnGap, ' ', 0)
+	for _, cells := range rows {
+		for _, cell := range cells {
+			fmt.Fprint(writer, oneLine(cell), "\t")
 		}
-		fmt.Fprintln(table)
+		fmt.Fprintln(writer)
 	}
-	table.Flush()
-	for line := range strings.Lines(text.String()) {
+	writer.Flush()
+	for line := range strings.Lines(aligned.String()) {
 		printLine(strings.TrimRight(line, " \n"))
 	}
 }
@@ -64,23 +67,39 @@ type jsonFlag struct {
 	JSON bool `help:"Print JSON."`
 }
 
-// report prints v as JSON if that was asked for, and calls plain if not.
-func (f jsonFlag) report(v any, plain func()) error {
-	if !f.JSON {
-		plain()
-		return nil
+// report prints v as JSON if that was asked for, and otherwise calls printPlain.
+func (f jsonFlag) report(v any, printPlain func()) error {
+	if f.JSON {
+		return writeJSON(os.Stdout, v)
 	}
-	return writeJSON(os.Stdout, v)
+	printPlain()
+	return nil
 }
 
+// reportLines is report for a command that has only sentences to say.
 func (f jsonFlag) reportLines(lines ...string) error {
-	return f.report(struct {
+	asJSON := struct {
 		Notes []string `json:"notes"`
-	}{lines}, func() { printLine(strings.Join(lines, "\n")) })
+	}{lines}
+	return f.report(asJSON, func() { printLine(strings.Join(lines, "\n")) })
 }
 
-// prepare fails before the script runs if its files would have nowhere to go.
-func (f *resultFlags) prepare() error {
+// emptyIfNil makes a list with no items come out in JSON as [] rather than null.
+func emptyIfNil[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// resultFlags are those of every command that prints a job's result.
+type resultFlags struct {
+	jsonFlag
+	Out string `placeholder:"DIR" help:"Copy images and saved output to this folder."`
+}
+
+// makeOutFolder is called before the script runs, so that it does not run if its files would have nowhere to go.
+func (f *resultFlags) makeOutFolder() error {
 	if f.Out == "" {
 		return nil
 	}
@@ -91,54 +110,67 @@ func (f *resultFlags) prepare() error {
 	return nil
 }
 
-func (f *resultFlags) printResult(r *jobResult) error {
+// printResult prints a job's result. Unless the job completed, the error has the exit code of its state.
+func (f *resultFlags) printResult(result *jobResult) error {
 	if f.Out != "" {
-		r.copyFiles(f.Out)
+		result.copyFilesTo(f.Out)
 	}
-	if r.Manual != "" {
-		fmt.Fprintln(os.Stderr, printable(strings.TrimRight(r.Manual, "\n")))
-		r.Manual = ""
+	if result.Manual != "" {
+		fmt.Fprintln(os.Stderr, printable(strings.TrimRight(result.Manual, "\n")))
+		result.Manual = ""
 	}
-	r.Images = append([]string{}, r.Images...) // [] in JSON, not null
-	err := f.report(r, func() {
-		text := r.text()
-		if term.IsTerminal(int(os.Stdout.Fd())) {
-			text = printable(text)
+	result.Images = emptyIfNil(result.Images)
+	err := f.report(result, func() {
+		output := result.text()
+		if isTerminalFile(os.Stdout) {
+			output = printable(output)
 		}
-		if text != "" && !strings.HasSuffix(text, "\n") {
-			text += "\n"
+		if output != "" && !strings.HasSuffix(output, "\n") {
+			output += "\n"
 		}
-		fmt.Print(text)
-		notify(r.Notes...)
+		fmt.Print(output)
+		notify(result.Notes...)
 	})
-	codes := map[jobState]int{stateFailed: exitFailed, stateNotSent: exitNotSent, stateUnknown: exitUnknown, stateWaiting: exitWaiting}
-	if r.State != stateCompleted {
-		return exitError{codes[r.State], err}
+	switch result.State {
+	case stateCompleted:
+		return err
+	case stateFailed:
+		return exitError{exitFailed, err}
+	case stateNotSent:
+		return exitError{exitNotSent, err}
+	case stateWaiting:
+		return exitError{exitWaiting, err}
+	default:
+		return exitError{exitUnknown, err}
 	}
-	return err
 }
 
-// copyFiles is the client's work, because a request may name no file to write.
-func (r *jobResult) copyFiles(dir string) {
-	relocate := func(path string) string {
-		copied := filepath.Join(dir, filepath.Base(path))
-		data, err := os.ReadFile(path)
-		if err == nil {
-			err = os.WriteFile(copied, data, 0o600)
-		}
-		if err != nil {
-			r.Notes = append(r.Notes, fmt.Sprintf("--out: %v; the file stays at %s", err, path))
-			return path
-		}
-		return copied
+// copyFilesTo copies the result's files, and makes it name the copies. The client does this rather than the daemon,
+// because a request may not name a file to write.
+func (r *jobResult) copyFilesTo(dir string) {
+	for i, path := range r.Images {
+		r.Images[i] = r.copyFileTo(dir, path)
 	}
-	for _, paths := range [][]string{r.Images, r.Audio} {
-		for i, path := range paths {
-			paths[i] = relocate(path)
-		}
+	for i, path := range r.Audio {
+		r.Audio[i] = r.copyFileTo(dir, path)
 	}
-	if saved := r.Saved; saved != "" {
-		r.Saved = relocate(saved)
-		r.Out = strings.ReplaceAll(r.Out, saved, r.Saved)
+	if r.Saved != "" {
+		copied := r.copyFileTo(dir, r.Saved)
+		r.Out = strings.ReplaceAll(r.Out, r.Saved, copied)
+		r.Saved = copied
 	}
+}
+
+// copyFileTo returns the path of the copy. If it cannot make one, it adds a note and returns the original's path.
+func (r *jobResult) copyFileTo(dir, path string) string {
+	copied := filepath.Join(dir, filepath.Base(path))
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = os.WriteFile(copied, data, 0o600)
+	}
+	if err != nil {
+		r.Notes = append(r.Notes, fmt.Sprintf("--out: %v; the file stays at %s", err, path))
+		return path
+	}
+	return copied
 }

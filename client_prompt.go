@@ -1,139 +1,149 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 )
 
-// A terminal shows a person what a call waits for, and asks them when the
-// daemon says that it may.
-type terminal struct {
-	c       *client
-	shown   bool // standard error is a terminal
-	timer   *time.Timer
-	reading sync.Once
+const (
+	controllingTerminal = "/dev/tty"
+	maxTypedLine        = 4096
+)
 
-	mu       sync.Mutex
-	progress string
-	due      bool // the call has taken long enough to show progress
-	asking   *approval
-	answered *approval // here, so its line has been ended
+// errNoAnswerTyped means that the person pressed Ctrl-D at a prompt.
+var errNoAnswerTyped = errors.New("no answer was given")
+
+// A terminalPrompt puts approvals to the person at the controlling terminal, one at a time. It does not use standard
+// input, which may be the script.
+type terminalPrompt struct {
+	tty *os.File
+
+	// reading yields the result of the read that is under way, and is nil if none is. A read of a terminal cannot be
+	// interrupted on every system, so a question that is withdrawn leaves its read to the next question.
+	reading chan typedLine
 }
 
-const progressDelay = time.Second
-
-func newTerminal(c *client) *terminal {
-	t := &terminal{c: c, shown: term.IsTerminal(int(os.Stderr.Fd())), progress: "waiting for the daemon"}
-	t.timer = time.AfterFunc(progressDelay, func() { t.update(func() { t.due = t.shown }) })
-	return t
+type typedLine struct {
+	line string
+	err  error
 }
 
-func (t *terminal) close() {
-	t.timer.Stop()
-	t.update(func() { t.progress, t.asking = "", nil })
-}
-
-func (t *terminal) show(news daemonReply, _ *daemonConn) {
-	t.update(func() {
-		if t.progress = news.Progress; news.Ask == nil || t.asking == nil || news.Ask.ID != t.asking.ID {
-			t.asking = news.Ask
-		}
-	})
-	if news.Ask != nil {
-		t.reading.Do(func() { go t.readAnswers() })
-	}
-}
-
-// update redraws after a change.
-func (t *terminal) update(change func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	asked := t.asking
-	change()
-	if t.due && asked == nil {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
-	}
-	if asked != nil && asked != t.asking && asked != t.answered {
-		fmt.Fprintln(os.Stderr)
-	}
-	switch {
-	case t.asking != nil && t.asking != asked:
-		discardTypeAhead(os.Stderr)
-		fmt.Fprint(os.Stderr, t.asking.prompt())
-	case t.asking == nil && t.due && t.progress != "":
-		fmt.Fprint(os.Stderr, "cuad: "+shortLine(t.progress, 70))
-	}
-}
-
-// readAnswers reads the terminal itself, since standard input may be the script.
-func (t *terminal) readAnswers() {
-	tty, err := os.Open("/dev/tty")
+func openTerminalPrompt() (*terminalPrompt, error) {
+	tty, err := os.OpenFile(controllingTerminal, os.O_RDWR, 0)
 	if err != nil {
-		return
+		return nil, fmt.Errorf("cannot ask at this terminal: %w", err)
 	}
-	defer tty.Close()
-	// A terminal gives a line at each read, so nothing is kept for a later question.
-	for line := make([]byte, 4096); ; {
-		n, err := tty.Read(line)
-		if err != nil && (!errors.Is(err, io.EOF) || !inForeground()) { // Ctrl-D declines, like an empty line
-			return
+	return &terminalPrompt{tty: tty}, nil
+}
+
+func (p *terminalPrompt) close() { p.tty.Close() }
+
+// ask repeats the question until it gets a valid answer or ctx ends. The empty scope means that the person declined.
+func (p *terminalPrompt) ask(ctx context.Context, a approval) (scope, error) {
+	p.discardEarlierInput()
+	for {
+		fmt.Fprint(p.tty, a.terminalQuestion())
+		line, err := p.readLine(ctx)
+		if err != nil {
+			fmt.Fprintln(p.tty) // no Return has ended the prompt's line
+			return "", err
 		}
-		t.mu.Lock()
-		a := t.asking
-		if t.answered = nil; err == nil {
-			t.answered = a
-		}
-		t.mu.Unlock()
-		if a == nil {
-			continue
-		}
-		if chosen, ok := a.typed(string(line[:n])); !ok {
-			t.update(func() { t.answered = nil })
-			fmt.Fprint(os.Stderr, a.prompt())
-		} else if err := t.c.answer(*a, chosen); err != nil {
-			notify(err.Error())
+		if chosen, ok := a.parseTypedAnswer(line); ok {
+			return chosen, nil
 		}
 	}
 }
 
-func (a approval) prompt() string {
+// discardEarlierInput makes sure that nothing typed before a question was shown can count as its answer.
+func (p *terminalPrompt) discardEarlierInput() {
+	discardTypeAhead(p.tty)
+	select {
+	case <-p.reading:
+		p.reading = nil
+	default:
+	}
+}
+
+func (p *terminalPrompt) readLine(ctx context.Context) (string, error) {
+	if p.reading == nil {
+		reading := make(chan typedLine, 1)
+		p.reading = reading
+		go func() { reading <- readTypedLine(p.tty) }()
+	}
+	select {
+	case typed := <-p.reading:
+		p.reading = nil
+		return typed.line, typed.err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+// readTypedLine reads without a buffer, so that nothing is kept for a later question. A terminal gives one line at
+// each read.
+func readTypedLine(tty *os.File) typedLine {
+	line := make([]byte, maxTypedLine)
+	n, err := tty.Read(line)
+	switch {
+	case errors.Is(err, io.EOF) && inForeground(): // a terminal that has hung up gives EOF too
+		return typedLine{err: errNoAnswerTyped}
+	case err != nil:
+		return typedLine{err: fmt.Errorf("cannot read the terminal: %w", err)}
+	}
+	return typedLine{line: string(line[:n])}
+}
+
+// terminalQuestion is the question together with the key for each answer.
+func (a approval) terminalQuestion() string {
 	var keys []string
-	for _, c := range a.choices()[1:] {
-		keys = append(keys, fmt.Sprintf("[%c] %s", c.scope[0], c.label))
+	for _, offered := range a.choices() {
+		if offered.scope != "" {
+			keys = append(keys, fmt.Sprintf("[%c] %s", offered.scope[0], offered.label))
+		}
 	}
 	return printable(fmt.Sprintf("%s\n%s  [n] Decline: ", a.question(), strings.Join(keys, "  ")))
 }
 
-// typed reads an answer to prompt. An empty line declines.
-func (a approval) typed(line string) (scope, bool) {
-	line = strings.ToLower(strings.TrimSpace(line))
-	for _, s := range a.Scopes {
-		if line == string(s) || line == string(s[0]) {
-			return s, true
+// parseTypedAnswer takes a scope's name or its first letter. A yes means the shortest scope that is offered, and an
+// empty line declines.
+func (a approval) parseTypedAnswer(line string) (chosen scope, ok bool) {
+	word := strings.ToLower(strings.TrimSpace(line))
+	switch word {
+	case "y", "yes":
+		return a.Scopes[0], true
+	case "", "n", "no", "d", "decline":
+		return "", true
+	}
+	for _, offered := range a.Scopes {
+		if word == string(offered) || word == string(offered[:1]) {
+			return offered, true
 		}
 	}
-	if line == "y" || line == "yes" {
-		return a.Scopes[0], true
-	}
-	return "", slices.Contains([]string{"", "n", "no", "d", "decline"}, line)
+	return "", false
 }
 
-// inForeground reports whether this process has a controlling terminal to read.
+func hasControllingTerminal() bool {
+	tty, err := os.Open(controllingTerminal)
+	if err != nil {
+		return false
+	}
+	tty.Close()
+	return true
+}
+
+// inForeground reports whether this process has a controlling terminal and may read from it.
 func inForeground() bool {
-	tty, err := os.Open("/dev/tty")
+	tty, err := os.Open(controllingTerminal)
 	if err != nil {
 		return false
 	}
 	defer tty.Close()
 	group, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
-	return err == nil && int32(group) == int32(unix.Getpgrp()) //nolint:gosec // the kernel fills 32 bits
+	return err == nil && int32(group) == int32(unix.Getpgrp()) // the kernel fills only 32 bits
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -16,13 +15,9 @@ import (
 	"golang.org/x/term"
 )
 
-// The commands that run a script or collect one.
+// These commands run a script, collect its result, or list the jobs.
 
-type resultFlags struct {
-	jsonFlag
-	Out string `placeholder:"DIR" help:"Copy images and saved output to this folder."`
-}
-
+// scriptFlags are those of every command that runs a script.
 type scriptFlags struct {
 	MS       *int64 `name:"ms" placeholder:"N" help:"Whole deadline in milliseconds (default 120000; for run 180000)."`
 	Shot     bool   `help:"Take a screenshot after the script."`
@@ -40,7 +35,7 @@ func (cmd *sendCmd) Run(c *client) error {
 	if cmd.JS != nil && *cmd.JS != "-" {
 		return cmd.send(c, strings.NewReader(*cmd.JS), defaultMS)
 	}
-	if term.IsTerminal(int(os.Stdin.Fd())) {
+	if isTerminalFile(os.Stdin) {
 		notify("reading the script from this terminal; end it with Ctrl-D")
 	}
 	return cmd.send(c, os.Stdin, defaultMS)
@@ -65,59 +60,95 @@ type openCmd struct {
 	scriptFlags
 }
 
+// openScript is what `cuad open` sends. It takes the address as a JavaScript string.
+const openScript = "globalThis.CUATAB = " +
+	"await cua.createBrowserTab((await cua.getBrowser({url: %[1]s})).browserId, %[1]s);"
+
 func (cmd *openCmd) Run(c *client) error {
 	address := cmd.URL
 	if info, err := os.Stat(address); err == nil && info.Mode().IsRegular() {
 		address = fileURL(absolutePath(address))
 	}
-	quoted, _ := json.Marshal(address)
-	code := fmt.Sprintf("globalThis.CUATAB = await cua.createBrowserTab((await cua.getBrowser({url: %s})).browserId, %[1]s);", quoted)
-	return cmd.send(c, strings.NewReader(code), defaultMS)
+	quoted, _ := json.Marshal(address) // a string always encodes
+	return cmd.send(c, strings.NewReader(fmt.Sprintf(openScript, quoted)), defaultMS)
 }
 
+// send runs the script in source and prints its result. The deadline is ms, unless --ms gives another.
 func (f *scriptFlags) send(c *client, source io.Reader, ms int64) error {
 	code, err := readText(source)
 	if err != nil {
 		return usageErrorf("cannot read the script: %w", err)
 	}
-	if err := f.prepare(); err != nil {
+	if err := f.makeOutFolder(); err != nil {
 		return err
 	}
-	folder, _ := os.Getwd()
-	req := daemonRequest{Op: opSend, sessionRef: c.session(), Follow: followFromShell(f.MS == nil), Script: &scriptRequest{
-		ID: newID(), Code: code, Folder: folder, MS: *cmp.Or(f.MS, &ms), MaxBytes: f.MaxBytes, Shot: f.Shot, Background: f.Bg,
-	}}
+	if f.MS != nil {
+		ms = *f.MS
+	}
+	folder, _ := os.Getwd() // a script runs also from a folder that has been deleted
+	req := daemonRequest{
+		Op:         opSend,
+		sessionRef: c.session(),
+		Follow:     shellFollowOptions(f.MS == nil),
+		Script: &scriptRequest{
+			ID:         newID(),
+			Code:       code,
+			Folder:     folder,
+			MS:         ms,
+			MaxBytes:   f.MaxBytes,
+			Shot:       f.Shot,
+			Background: f.Bg,
+		},
+	}
+
+	// Both of these take too long to do before the request is sent, so they run beside it.
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	go whileWaiting(cancel)
-	screen := newTerminal(c)
-	r, err := c.submit(ctx, req, screen.show)
-	screen.close()
+	go func() {
+		warmUpReplyDecoder()
+		waitForCtrlC()
+		cancel()
+	}()
+
+	progress := newJobProgress(c)
+	result, err := c.submit(ctx, req, progress.update)
+	progress.close()
 	if err != nil {
 		return err
 	}
-	if f.Bg && r.State == stateWaiting {
-		return f.report(r, func() { printLine(r.ID) })
+	if f.Bg && result.State == stateWaiting {
+		return f.report(result, func() { printLine(result.ID) })
 	}
-	return f.printResult(r)
+	return f.printResult(result)
 }
 
-// whileWaiting does what a short call has no time for before it is sent.
-func whileWaiting(interrupted func()) {
-	_ = json.Unmarshal([]byte(`{"result":{"timing":{}}}`), &daemonReply{}) // a type's first use is slow
+// warmUpReplyDecoder decodes a dummy reply, because encoding/json is slow the first time that it meets a type.
+func warmUpReplyDecoder() {
+	_ = json.Unmarshal([]byte(`{"result":{"timing":{}}}`), &daemonReply{})
+}
+
+// waitForCtrlC returns at the first Ctrl-C. A second one ends this process as usual.
+func waitForCtrlC() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
 	<-ctx.Done()
-	stop() // a second Ctrl-C ends this process
-	interrupted()
 }
 
-func followFromShell(hurried bool) followOptions {
-	f := followOptions{Agent: agentInEnvironment() != "", HostTimesOut: hurried, Progress: term.IsTerminal(int(os.Stderr.Fd()))}
-	if f.Progress && !f.Agent && inForeground() {
-		f.Prompt = promptInTerminal
+// shellFollowOptions describes this process to the daemon. A caller that gave no deadline of its own may be killed by
+// an agent host before the default one, which hostTimesOut says.
+func shellFollowOptions(hostTimesOut bool) followOptions {
+	options := followOptions{
+		Agent:        agentInEnvironment() != "",
+		HostTimesOut: hostTimesOut,
+		Progress:     isTerminalFile(os.Stderr),
 	}
-	return f
+	if options.Progress && !options.Agent && inForeground() {
+		options.Prompt = promptInTerminal
+	}
+	return options
 }
+
+func isTerminalFile(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 type waitCmd struct {
 	Job string `arg:"" help:"The job's id."`
@@ -126,33 +157,18 @@ type waitCmd struct {
 }
 
 func (cmd *waitCmd) Run(c *client) error {
-	if err := cmd.prepare(); err != nil {
+	if err := cmd.makeOutFolder(); err != nil {
 		return err
 	}
-	req := daemonRequest{Op: opWait, Subject: cmd.Job, Follow: followFromShell(cmd.MS == 0)}
+	req := daemonRequest{Op: opWait, Subject: cmd.Job, Follow: shellFollowOptions(cmd.MS == 0)}
 	req.Follow.Limit = cmd.MS
-	screen := newTerminal(c)
-	r, err := c.collect(context.Background(), req, screen.show)
-	screen.close()
+	progress := newJobProgress(c)
+	result, err := c.collect(context.Background(), req, progress.update)
+	progress.close()
 	if err != nil {
 		return err
 	}
-	return cmd.printResult(r)
-}
-
-// collect gets a job's result from the daemon or, without one, from the files.
-func (c *client) collect(ctx context.Context, req daemonRequest, watch watcher) (*jobResult, error) {
-	deadline := time.Now().Add(controlTimeout)
-	if l, err := c.dial(deadline); err == nil {
-		defer l.Close()
-		return c.follow(ctx, l, req, &jobResult{ID: req.Subject}, deadline, watch)
-	}
-	r := c.state.storedResult(req.Subject)
-	if r == nil {
-		return nil, usageErrorf("%w", errNoJob(req.Subject))
-	}
-	c.state.forgetResult(r.ID)
-	return r, nil
+	return cmd.printResult(result)
 }
 
 type jobsCmd struct {
@@ -161,23 +177,34 @@ type jobsCmd struct {
 }
 
 func (cmd *jobsCmd) Run(c *client) error {
-	jobs := append([]jobOutcome{}, c.state.listJobs()...)
-	if named := c.target.Session; named != "" {
-		jobs = slices.DeleteFunc(jobs, func(o jobOutcome) bool { return o.Session != named })
+	outcomes := emptyIfNil(c.state.listJobs())
+	if name := c.target.Session; name != "" {
+		outcomes = slices.DeleteFunc(outcomes, func(o jobOutcome) bool { return o.Session != name })
 	}
-	if open := slices.IndexFunc(jobs, func(o jobOutcome) bool { return o.State == stateWaiting }); !cmd.All && open >= 0 {
-		jobs = jobs[max(0, min(open, len(jobs)-20)):]
-	} else if !cmd.All {
-		jobs = jobs[max(0, len(jobs)-20):]
+	if !cmd.All {
+		outcomes = recentJobs(outcomes)
 	}
-	return cmd.report(jobs, func() {
+	return cmd.report(outcomes, func() {
 		var rows [][]string
-		for _, o := range jobs {
+		for _, o := range outcomes {
 			if o.Why == "" && exists(filepath.Join(c.state.results(), o.ID)) {
 				o.Why = "not collected: cuad wait " + o.ID
 			}
-			rows = append(rows, []string{o.ID, string(o.State), o.Session, string(o.Runtime), o.Arrived.Local().Format(time.DateTime), o.Why})
+			arrived := o.Arrived.Local().Format(time.DateTime)
+			rows = append(rows, []string{o.ID, string(o.State), o.Session, string(o.Runtime), arrived, o.Why})
 		}
 		printTable("no jobs", rows)
 	})
+}
+
+const recentJobCount = 20
+
+// recentJobs returns the last few jobs, or more if that is what it takes to include every open one.
+func recentJobs(outcomes []jobOutcome) []jobOutcome {
+	start := max(0, len(outcomes)-recentJobCount)
+	firstOpen := slices.IndexFunc(outcomes, func(o jobOutcome) bool { return o.State == stateWaiting })
+	if firstOpen >= 0 {
+		start = min(start, firstOpen)
+	}
+	return outcomes[start:]
 }

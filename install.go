@@ -7,50 +7,66 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/alecthomas/kong"
 )
 
-// install writes the skill, with a copy of this binary beside it, so that the
-// skill works with nothing on PATH. It runs no host's program.
+// `cuad install` writes the skill with a copy of this binary beside it, so that the skill works with nothing on PATH.
+// It runs no agent host's program.
 
-const skillName = "codex-cua"
+const (
+	skillName        = "codex-cua"
+	embeddedSkillDir = "embed/skill"
+)
+
+// The names that --host takes.
+const (
+	hostNameDSH    = "dsh"
+	hostNameClaude = "claude"
+	hostNameAgents = "agents"
+)
 
 // An agentHost is a program, or a family of them, that reads skills from a folder.
 type agentHost struct{ name, home string }
 
+// agentHosts returns the known hosts, with DSH first.
 func agentHosts() []agentHost {
 	return []agentHost{
-		{"dsh", folderSetting("DSH_HOME", "~/.dsh")},
-		{"claude", folderSetting("CLAUDE_CONFIG_DIR", "~/.claude")},
-		{"agents", absolutePath("~/.agents")},
+		{hostNameDSH, folderSetting("DSH_HOME", "~/.dsh")},
+		{hostNameClaude, folderSetting("CLAUDE_CONFIG_DIR", "~/.claude")},
+		{hostNameAgents, absolutePath("~/.agents")},
 	}
 }
 
 func (h agentHost) skill() string  { return filepath.Join(h.home, "skills", skillName) }
 func (h agentHost) binary() string { return filepath.Join(h.skill(), "cuad") }
+func (h agentHost) isDSH() bool    { return h.name == hostNameDSH }
 
-// chooseHosts takes the named hosts, else those whose folder exists, else DSH.
+// chooseHosts returns the named hosts. Without names it returns those whose folder exists, and failing that DSH.
 func chooseHosts(names []string) []agentHost {
-	hosts := slices.DeleteFunc(agentHosts(), func(h agentHost) bool {
-		return !slices.Contains(names, h.name) && (len(names) > 0 || !exists(h.home))
-	})
-	if len(hosts) == 0 {
-		return agentHosts()[:1]
+	known := agentHosts()
+	var chosen []agentHost
+	for _, h := range known {
+		if slices.Contains(names, h.name) || (len(names) == 0 && exists(h.home)) {
+			chosen = append(chosen, h)
+		}
 	}
-	return hosts
+	if len(chosen) == 0 {
+		return known[:1]
+	}
+	return chosen
 }
 
-// A plannedFile is what install wants a file to be.
-type plannedFile struct {
-	path string
-	data []byte
-	mode os.FileMode
-}
-
+// skillFiles plans the host's skill folder, given the bytes of this binary. The binary comes first, so that no page
+// names it before it is there.
 func (h agentHost) skillFiles(self []byte) []plannedFile {
-	files := []plannedFile{{h.binary(), self, 0o755}} // first, as the skill names it
-	_ = fs.WalkDir(embedded, "embed/skill", func(path string, entry fs.DirEntry, _ error) error {
-		if name := strings.TrimPrefix(path, "embed/skill/"); !entry.IsDir() {
-			files = append(files, plannedFile{filepath.Join(h.skill(), name), []byte(skillPage(name, shellQuote(h.binary()))), 0o644})
+	files := []plannedFile{{h.binary(), self, 0o755}}
+	// A walk over embedded files cannot fail.
+	_ = fs.WalkDir(embedded, embeddedSkillDir, func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() {
+			name := strings.TrimPrefix(path, embeddedSkillDir+"/")
+			content := skillPage(name, shellQuote(h.binary()))
+			files = append(files, plannedFile{filepath.Join(h.skill(), name), []byte(content), 0o644})
 		}
 		return nil
 	})
@@ -62,6 +78,7 @@ func skillPage(name, command string) string {
 	return strings.ReplaceAll(embeddedText("skill/"+name), "{{cuad}}", command)
 }
 
+// readSelf returns the bytes of the running binary.
 func readSelf() ([]byte, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -71,54 +88,62 @@ func readSelf() ([]byte, error) {
 }
 
 type installCmd struct {
-	Host    []string `enum:"dsh,claude,agents" placeholder:"NAME" help:"dsh, claude or agents; repeatable (default: each whose folder exists, else dsh)."`
-	Presets []string `placeholder:"A,B" help:"Give DSH's tools only to Agents of these presets, or to \"all\" (the default)."`
+	Host    []string `enum:"dsh,claude,agents" placeholder:"NAME" help:"${hostHelp}"`
+	Presets []string `placeholder:"A,B" help:"${presetsHelp}"`
 	Service bool     `help:"Also keep the daemon running, by launchd or systemd."`
 	DryRun  bool     `help:"Only print what would change."`
 	jsonFlag
 }
 
+func (*installCmd) vars() kong.Vars {
+	return kong.Vars{
+		"hostHelp":    "dsh, claude or agents; repeatable (default: each whose folder exists, else dsh).",
+		"presetsHelp": `Give DSH's tools only to Agents of these presets, or to "all" (the default).`,
+	}
+}
+
 func (cmd *installCmd) Run(c *client) error {
 	hosts := chooseHosts(cmd.Host)
-	if cmd.Presets != nil && hosts[0].name != "dsh" {
+	if cmd.Presets != nil && !slices.ContainsFunc(hosts, agentHost.isDSH) {
 		return usageErrorf("--presets is for DSH; add --host dsh")
 	}
 	self, err := readSelf()
 	if err != nil {
 		return fmt.Errorf("cannot read this binary, to copy it: %w", err)
 	}
-	l, err := openLedger(c.state, cmd.DryRun)
+	in, err := newInstaller(c.state, cmd.DryRun)
 	if err != nil {
 		return err
 	}
-	var advice []string
 	for _, h := range hosts {
-		l.sync(h.skill(), h.skillFiles(self))
-		if h.name == "dsh" {
-			advice = slices.Concat(advice, l.installPlugin(h, cmd.Presets), rivalPlugins(h))
+		in.syncFolder(h.skill(), h.skillFiles(self))
+		if h.isDSH() {
+			in.installPlugin(h, cmd.Presets)
 		} else {
-			advice = append(advice, h.registration(c.state))
+			in.advise(h.mcpRegistrationAdvice(c.state))
 		}
 	}
 	if cmd.Service {
-		advice = append(advice, l.installService(thisMachine(), hosts[0].binary())...)
+		in.installService(thisMachine(), hosts[0].binary())
 	}
-	advice = append(advice, "From now on a sandboxed command can reach the daemon, which acts with your rights; a site or an app still needs your approval.")
-	return l.close(cmd.jsonFlag, advice)
+	in.advise("From now on a sandboxed command can reach the daemon, which acts with your rights; " +
+		"a site or an app still needs your approval.")
+	return in.finish(cmd.jsonFlag)
 }
 
-// registration is the command that gives a host the MCP server. Hosts strip a
-// server's environment, so it names what the daemon needs.
-func (h agentHost) registration(state stateDir) string {
-	command := []string{"codex", "mcp", "add", "cuad"}
-	if h.name == "claude" {
-		command = []string{"claude", "mcp", "add", "--scope", "user", "cuad"}
+// mcpRegistrationAdvice tells the command that gives a host the MCP server. Hosts strip a server's environment, so the
+// command names the variables that the daemon needs.
+func (h agentHost) mcpRegistrationAdvice(state stateDir) string {
+	words := []string{"codex", "mcp", "add", "cuad"}
+	if h.name == hostNameClaude {
+		words = []string{"claude", "mcp", "add", "--scope", "user", "cuad"}
 	}
-	desktop := []string{"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"}
-	for _, setting := range slices.Concat(state.settings(), inheritEnv(desktop)) {
-		command = append(command, "--env", setting)
+	needed := []string{"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"}
+	for _, setting := range slices.Concat(state.settings(), inheritEnv(needed)) {
+		words = append(words, "--env", setting)
 	}
-	return "To give that host the js tool too, run (for other hosts see `cuad docs hosts`):\n  " + shellQuote(append(command, "--", h.binary(), "mcp")...)
+	words = append(words, "--", h.binary(), "mcp")
+	return "To give that host the js tool too, run (for other hosts see `cuad docs hosts`):\n  " + shellQuote(words...)
 }
 
 type uninstallCmd struct {
@@ -127,14 +152,16 @@ type uninstallCmd struct {
 }
 
 func (cmd *uninstallCmd) Run(c *client) error {
-	l, err := openLedger(c.state, cmd.DryRun)
+	in, err := newInstaller(c.state, cmd.DryRun)
 	if err != nil {
 		return err
 	}
-	advice := l.stopService(thisMachine())
-	for _, patch := range slices.Clone(l.Patches) { // before the plugin that the row names
-		advice = append(advice, l.editPatch(patch, "")...)
+	in.advise(in.stopService(thisMachine())...)
+	// DSH's rows go before the plugin that they name.
+	for _, path := range slices.Clone(in.ledger.Patches) {
+		in.removePluginRow(path)
 	}
-	l.sync("/", nil)
-	return l.close(cmd.jsonFlag, append(advice, "Configuration, grants and profiles stay; a running daemon ends with: cuad stop --all"))
+	in.syncFolder("/", nil)
+	in.advise("Configuration, grants and profiles stay; a running daemon ends with: cuad stop --all")
+	return in.finish(cmd.jsonFlag)
 }

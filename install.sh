@@ -1,12 +1,13 @@
 #!/bin/sh
 # Installs cuad in ~/.local/bin, then runs `cuad install` with this script's arguments.
-# All is in a function that the last line calls, so a download cut short does nothing.
+# Everything happens in a function that the last line calls, so a download that was cut short does nothing.
 
 fail() {
 	echo "install.sh: $*" >&2
 	exit 1
 }
 
+# fetch URL FILE
 fetch() {
 	if command -v curl >/dev/null; then
 		curl --fail --silent --show-error --location --output "$2" "$1"
@@ -16,14 +17,19 @@ fetch() {
 }
 
 sha256() {
-	if command -v sha256sum >/dev/null; then sha256sum <"$1"; else shasum -a 256 <"$1"; fi | cut -d' ' -f1
+	if command -v sha256sum >/dev/null; then
+		sha256sum <"$1"
+	else
+		shasum -a 256 <"$1"
+	fi | cut -d' ' -f1
 }
 
 install_cuad() {
 	set -eu
-	stamped='' # by `make dist RELEASE_URL=…`
+	stamped='' # `make dist RELEASE_URL=…` fills this in.
 	url=${CUAD_RELEASE_URL:-$stamped}
-	[ -n "$url" ] || fail "this copy has no release address; set CUAD_RELEASE_URL to where the files of \`make dist\` are served"
+	[ -n "$url" ] ||
+		fail "this copy has no release address; set CUAD_RELEASE_URL to where the files of \`make dist\` are served"
 
 	case $(uname -s) in
 	Darwin) os=darwin ;;
@@ -36,12 +42,14 @@ install_cuad() {
 	*) fail "cuad runs on arm64 and amd64, not on $(uname -m)" ;;
 	esac
 	# A shell under Rosetta calls an Apple chip x86_64.
-	if [ $os = darwin ] && [ "$(sysctl -n hw.optional.arm64 2>/dev/null)" = 1 ]; then arch=arm64; fi
+	if [ $os = darwin ] && [ "$(sysctl -n hw.optional.arm64 2>/dev/null)" = 1 ]; then
+		arch=arm64
+	fi
 
 	name=cuad-$os-$arch
 	bin=$HOME/.local/bin
 	mkdir -p "$bin"
-	work=$(mktemp -d "$bin/.cuad.XXXXXX") # on the same disk, so that the move is atomic
+	work=$(mktemp -d "$bin/.cuad.XXXXXX") # It is on the same disk, so that the move is atomic.
 	trap 'rm -rf "$work"' EXIT
 	trap 'exit 1' HUP INT TERM
 	fetch "${url%/}/checksums.txt" "$work/checksums.txt"
@@ -59,4 +67,5 @@ install_cuad() {
 	"$bin/cuad" install "$@" </dev/null
 }
 
+# Without the braces, a download cut short within this line could run it with no arguments.
 { install_cuad "$@"; }

@@ -15,135 +15,188 @@ import (
 	"time"
 )
 
-// A ledger records what install wrote, so that it can tell its own files from
-// the user's, and uninstall can take back exactly those. Nothing of the user's is
-// overwritten or removed without a backup.
+// A ledger records what install wrote, so that it can tell its own files from the user's, and so that uninstall can
+// take back exactly those.
 type ledger struct {
-	Files   map[string]string `json:"files"`   // path to SHA-256
+	Files   map[string]string `json:"files"`   // the SHA-256 of each, by path
 	Folders []string          `json:"folders"` // that install made
-	Patches []string          `json:"patches"` // DSH patch files that have its row
-
-	state   stateDir
-	stored  []byte
-	dryRun  bool
-	changes []string
-	err     error // the first; nothing is changed after it
+	Patches []string          `json:"patches"` // DSH's patch files that have cuad's row
 }
 
 func (s stateDir) ledger() string { return s.path("installed.json") }
 
-func openLedger(state stateDir, dryRun bool) (*ledger, error) {
-	l := &ledger{Files: map[string]string{}, state: state, dryRun: dryRun}
-	data, err := os.ReadFile(state.ledger())
-	if err == nil {
-		err = json.Unmarshal(data, l)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read %s, the record of what is installed: %w\nremove it, and run: cuad install", state.ledger(), err)
-	}
-	l.stored = jsonLine(l)
-	return l, nil
-}
-
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
-// do makes one change, and reports it.
-func (l *ledger) do(verb, what string, change func() error) {
-	if l.err == nil && !l.dryRun {
-		if err := change(); err != nil {
-			l.err = fmt.Errorf("cannot %s %s: %w", verb, what, err)
-		}
-	}
-	if l.err == nil {
-		l.changes = append(l.changes, verb+" "+what)
-	}
+// A plannedFile is what install wants a file to be.
+type plannedFile struct {
+	path string
+	data []byte
+	mode os.FileMode
 }
 
-// sync makes files the only ones of install's below dir.
-func (l *ledger) sync(dir string, files []plannedFile) {
-	for _, file := range files {
-		l.put(file)
-	}
-	for _, path := range slices.Sorted(maps.Keys(l.Files)) {
-		planned := slices.ContainsFunc(files, func(f plannedFile) bool { return f.path == path })
-		if !planned && strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/") {
-			l.remove(path)
-		}
-	}
-}
-
+// isCurrent reports whether the file is as planned. Of its mode, only whether its owner may run it counts.
 func (f plannedFile) isCurrent() bool {
-	data, _ := os.ReadFile(f.path)
+	const ownerMayRun = 0o100
 	info, err := os.Stat(f.path)
-	return err == nil && info.Mode()&0o100 == f.mode&0o100 && bytes.Equal(data, f.data)
+	if err != nil || info.Mode()&ownerMayRun != f.mode&ownerMayRun {
+		return false
+	}
+	data, err := os.ReadFile(f.path)
+	return err == nil && bytes.Equal(data, f.data)
 }
 
-func (l *ledger) put(f plannedFile) {
+// An installer makes the changes of one install or uninstall, and keeps the ledger in step with them. It overwrites or
+// removes nothing of the user's without a backup. After its first failure it changes nothing more.
+type installer struct {
+	state  stateDir
+	dryRun bool
+
+	ledger       ledger
+	ledgerAtOpen []byte // as JSON, to see whether it has to be saved
+
+	changes []string // what was done, or in a dry run would be
+	advice  []string // what to tell the user if nothing fails
+	err     error    // the first failure
+}
+
+func newInstaller(state stateDir, dryRun bool) (*installer, error) {
+	in := &installer{state: state, dryRun: dryRun, ledger: ledger{Files: map[string]string{}}}
+	data, err := os.ReadFile(state.ledger())
+	if err == nil {
+		err = json.Unmarshal(data, &in.ledger)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		const fix = "remove it, and run: cuad install"
+		return nil, fmt.Errorf("cannot read %s, the record of what is installed: %w\n%s", state.ledger(), err, fix)
+	}
+	in.ledgerAtOpen = jsonLine(in.ledger)
+	return in, nil
+}
+
+func (in *installer) advise(lines ...string) { in.advice = append(in.advice, lines...) }
+
+// change calls apply, unless this is a dry run, and adds the description to the report. A description reads like
+// "write PATH".
+func (in *installer) change(description string, apply func() error) {
+	if in.err != nil {
+		return
+	}
+	if !in.dryRun {
+		if err := apply(); err != nil {
+			in.err = fmt.Errorf("cannot %s: %w", description, err)
+			return
+		}
+	}
+	in.reportChange(description)
+}
+
+func (in *installer) reportChange(description string) {
+	if in.dryRun {
+		description = "would " + description
+	}
+	in.changes = append(in.changes, description)
+}
+
+// syncFolder installs files, and removes every other file that an earlier install put below dir.
+func (in *installer) syncFolder(dir string, files []plannedFile) {
+	for _, file := range files {
+		in.installFile(file)
+	}
+	below := strings.TrimSuffix(dir, "/") + "/"
+	for _, path := range slices.Sorted(maps.Keys(in.ledger.Files)) {
+		planned := slices.ContainsFunc(files, func(f plannedFile) bool { return f.path == path })
+		if !planned && strings.HasPrefix(path, below) {
+			in.removeFile(path)
+		}
+	}
+}
+
+func (in *installer) installFile(f plannedFile) {
 	if !f.isCurrent() {
-		l.backUp(f.path)
-		l.do("write", f.path, func() error { return l.write(f) })
+		in.backUp(f.path)
+		in.change("write "+f.path, func() error { return in.write(f) })
 	}
-	if l.err == nil {
-		l.Files[f.path] = digest(f.data)
+	if in.err == nil {
+		in.ledger.Files[f.path] = digest(f.data)
 	}
 }
 
-func (l *ledger) write(f plannedFile) error {
+// write writes a file, and records the folders that it has to make.
+func (in *installer) write(f plannedFile) error {
 	for dir := filepath.Dir(f.path); !exists(dir); dir = filepath.Dir(dir) {
-		l.Folders = append(l.Folders, dir)
+		in.ledger.Folders = append(in.ledger.Folders, dir)
 	}
 	return writeAtomic(f.path, f.data, f.mode)
 }
 
-func (l *ledger) remove(path string) {
-	if l.backUp(path); exists(path) {
-		l.do("remove", path, func() error { return os.Remove(path) })
+func (in *installer) removeFile(path string) {
+	in.backUp(path)
+	if exists(path) {
+		in.change("remove "+path, func() error { return os.Remove(path) })
 	}
-	if l.err == nil {
-		delete(l.Files, path)
+	if in.err == nil {
+		delete(in.ledger.Files, path)
 	}
 }
 
-// backUp keeps a file that is not as install left it. Backups stay outside the
-// skills root, where a host would load them.
-func (l *ledger) backUp(path string) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && digest(data) == l.Files[path] {
+// backUp keeps a copy of a file that is not as install left it. Backups go to the state directory, because a host
+// would load them from its skills folder.
+func (in *installer) backUp(path string) {
+	data, readErr := os.ReadFile(path)
+	if errors.Is(readErr, fs.ErrNotExist) {
 		return
 	}
-	backup := l.state.path("backups", time.Now().Format("20060102-150405.000"), path)
-	l.do("back up", path+" as "+backup, func() error {
-		if err == nil {
-			err = writeAtomic(backup, data, 0o600)
+	if readErr == nil && digest(data) == in.ledger.Files[path] {
+		return
+	}
+	backup := in.state.path("backups", time.Now().Format("20060102-150405.000"), path)
+	in.change("back up "+path+" as "+backup, func() error {
+		if readErr != nil {
+			return readErr
 		}
-		if _, notLink := os.Readlink(path); err == nil && notLink == nil {
-			return os.Remove(path) // or the write would go through it, into another's file
+		if err := writeAtomic(backup, data, 0o600); err != nil {
+			return err
 		}
-		return err
+		// A symbolic link has to go, or the next write would follow it into somebody else's file.
+		if _, err := os.Readlink(path); err == nil {
+			return os.Remove(path)
+		}
+		return nil
 	})
 }
 
-// close stores the ledger, also after a failure, and prints what was done.
-func (l *ledger) close(format jsonFlag, advice []string) error {
-	if !l.dryRun {
-		slices.Sort(l.Folders)
-		slices.Reverse(l.Folders) // children first
-		l.Folders = slices.DeleteFunc(slices.Compact(l.Folders), func(dir string) bool { return !exists(dir) || os.Remove(dir) == nil })
-		if now := jsonLine(l); !bytes.Equal(now, l.stored) {
-			l.err = errors.Join(l.err, writeAtomic(l.state.ledger(), now, 0o600))
+// finish saves the ledger, also after a failure, and prints what was done.
+func (in *installer) finish(format jsonFlag) error {
+	err := in.err
+	if !in.dryRun {
+		in.removeEmptyFolders()
+		err = errors.Join(err, in.saveLedger())
+	}
+	lines := in.changes
+	if err == nil {
+		if len(lines) == 0 {
+			lines = []string{"nothing to change"}
 		}
+		lines = append(lines, in.advice...)
 	}
-	lines := l.changes
-	if l.dryRun {
-		for i, change := range lines {
-			lines[i] = "would " + change
-		}
+	return errors.Join(format.reportLines(lines...), err)
+}
+
+// removeEmptyFolders removes the folders that install made and that hold nothing, and keeps the rest in the ledger.
+func (in *installer) removeEmptyFolders() {
+	folders := in.ledger.Folders
+	slices.Sort(folders)
+	slices.Reverse(folders) // so that a folder comes before its parent
+	in.ledger.Folders = slices.DeleteFunc(slices.Compact(folders), func(dir string) bool {
+		_ = os.Remove(dir) // it fails for a folder that is not empty
+		return !exists(dir)
+	})
+}
+
+func (in *installer) saveLedger() error {
+	data := jsonLine(in.ledger)
+	if bytes.Equal(data, in.ledgerAtOpen) {
+		return nil
 	}
-	if l.err == nil && len(lines) == 0 {
-		lines = []string{"nothing to change"}
-	}
-	if l.err == nil {
-		lines = append(lines, advice...)
-	}
-	return errors.Join(format.reportLines(lines...), l.err)
+	return writeAtomic(in.state.ledger(), data, 0o600)
 }

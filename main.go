@@ -1,12 +1,20 @@
-// Command cuad gives a coding agent a resident JavaScript session for driving
-// a browser and desktop apps.
+// Command cuad gives a coding agent a resident JavaScript session for driving a browser and desktop apps.
 //
-// A request travels like this: a client (client.go, mcp.go) hands one line to
-// the daemon over a Unix socket (daemon.go). The daemon records it (queue.go)
-// and gives it to a session (session.go), whose runtime is an MCP child
-// (runtime.go): the user's Codex runtime (codex.go), or this same program
-// (builtin.go). Whatever the runtime wants approved comes back through one
-// decision (approval.go), which starts with the host guard (guard.go).
+// One binary is three programs, and the prefix of a file says which of them it belongs to:
+//
+//   - The client (main.go, client*, mcp*, install*, doctor*) is every command that a person or an agent host runs.
+//   - The daemon (daemon*, session*, approval*, guard*) owns the sessions, their jobs and the approvals.
+//   - The built-in runtime (builtin*, surface*, browser*, desktop*) runs the scripts, and drives tabs and apps.
+//
+// All other files are shared: protocol*, state*, config*, grants*, codex*, machine*, proc* and a few small ones.
+// A program uses only its own files and the shared ones, which layers_test.go checks.
+//
+// A request travels like this. A command (client_send.go) or an MCP tool call (mcp_job.go) reaches the daemon over a
+// Unix socket, starting it if need be (client_connect.go), and writes one line (protocol.go). The daemon
+// (daemon_serve.go) records the job (state_queue.go) and gives it to a session (session.go). The session's runtime is
+// an MCP child process (session_child.go): either the user's Codex runtime (codex.go) or this same binary
+// (builtin.go). Whatever the runtime wants approved comes back to one decision (approval.go), which starts with the
+// host guard (guard.go).
 package main
 
 import (
@@ -25,17 +33,24 @@ const usage = `Drive a browser and desktop apps from a JavaScript session that s
     cuad install                             # give the skill to your agent
     cuad doctor                              # find out why it does not work
 
-Exit codes: 0 completed, 1 failed, 2 wrong usage, 3 not sent (safe to send again), 4 unknown (observe first), 5 waiting.`
+Exit codes: 0 completed, 1 failed, 2 wrong usage, 3 not sent (safe to send again), 4 unknown (observe first),
+5 waiting.`
 
-// A verb is one of cuad's commands. One in no group is hidden.
-type verb struct {
-	group, name string
-	command     any
-	help        string
+// A subcommand is one of cuad's commands. One that has no group is hidden.
+type subcommand struct {
+	group   string
+	name    string
+	grammar any // a struct with the command's arguments, and a Run method
+	help    string
 }
 
-func verbs() []verb {
-	return []verb{
+// A varsProvider is a grammar whose tags refer to variables, such as ${topics}.
+type varsProvider interface {
+	vars() kong.Vars
+}
+
+func subcommands() []subcommand {
+	return []subcommand{
 		{"Scripts", "send", &sendCmd{}, "Run JavaScript in the session."},
 		{"Scripts", "run", &runCmd{}, "Run a JavaScript file in the session."},
 		{"Scripts", "open", &openCmd{}, "Open a URL, set CUATAB and print the tree."},
@@ -72,34 +87,51 @@ func verbs() []verb {
 	}
 }
 
-func main() {
-	args := os.Args[1:]
+func main() { os.Exit(reportError(runCommandLine(os.Args[1:]))) }
+
+func runCommandLine(args []string) error {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	options := []kong.Option{
-		kong.Name("cuad"), kong.Description(usage), kong.Vars{"version": "cuad " + thisBuild().Version},
+		kong.Name("cuad"),
+		kong.Description(usage),
+		kong.Vars{"version": "cuad " + thisBuild().Version},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 	}
-	// Every call is a new process, and reading all commands' tags would be a third of its time.
-	known := verbs()
-	if i := slices.IndexFunc(known, func(v verb) bool { return v.name == args[0] }); i >= 0 && args[0] != "completion" {
-		known = known[i : i+1]
-	}
-	for _, v := range known {
-		var tags []string
-		if v.group == "" {
-			tags = []string{`hidden:""`}
-		}
-		options = append(options, kong.DynamicCommand(v.name, v.help, v.group, v.command, tags...))
+	for _, sub := range subcommandsFor(args[0]) {
+		options = append(options, sub.parserOptions()...)
 	}
 	var flags struct {
 		sessionRef
 		Version kong.VersionFlag `help:"Print the version."`
 	}
-	command, err := kong.Must(&flags, options...).Parse(args)
+	parsed, err := kong.Must(&flags, options...).Parse(args)
 	if err != nil {
-		os.Exit(reportError(usageErrorf("%w\nsee: cuad --help", err)))
+		return usageErrorf("%w\nsee: cuad --help", err)
 	}
-	os.Exit(reportError(command.Run(newClient(flags.sessionRef))))
+	return parsed.Run(newClient(flags.sessionRef))
+}
+
+// subcommandsFor returns the commands that the parser has to know, given the first argument. Every call is a new
+// process, and reading the tags of all commands would take a third of its time.
+func subcommandsFor(firstArg string) []subcommand {
+	all := subcommands()
+	i := slices.IndexFunc(all, func(sub subcommand) bool { return sub.name == firstArg })
+	if i < 0 || firstArg == "completion" {
+		return all
+	}
+	return all[i : i+1]
+}
+
+func (sub subcommand) parserOptions() []kong.Option {
+	var tags []string
+	if sub.group == "" {
+		tags = []string{`hidden:""`}
+	}
+	options := []kong.Option{kong.DynamicCommand(sub.name, sub.help, sub.group, sub.grammar, tags...)}
+	if provider, ok := sub.grammar.(varsProvider); ok {
+		options = append(options, provider.vars())
+	}
+	return options
 }

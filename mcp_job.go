@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -16,244 +14,241 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// An mcpJob outlives the call that began it: from protocol 2026-07-28 on, a host
-// delivers a person's answer by repeating the call, and the repeat has to collect
-// the same job and never run the script again.
+const mcpProgressInterval = 2 * time.Second
+
+// An mcpJob is a job that the tool js runs or collects. It can outlive the call that began it: see mcp_approval.go.
 type mcpJob struct {
-	c      *client
-	cancel func()
-	done   chan struct{}
+	client       *client
+	conversation *conversation
+	cancel       context.CancelFunc
+
+	done   chan struct{} // closed once result or err is set
 	result *jobResult
 	err    error
 
-	mu      sync.Mutex
-	news    daemonReply
-	link    *daemonConn
-	asked   *approval // the last that was put to the host
-	changed broadcast
+	mu        sync.Mutex
+	lastReply daemonReply // the daemon's latest word on the open job
+	conn      *daemonConn // on which it came
+	asked     approval    // the last that was put to the host
+	changed   broadcast
 }
 
-type mcpArguments struct {
-	Code    string      `json:"code"`
-	Title   string      `json:"title"`
-	Timeout *int64      `json:"timeout_ms"`
-	Runtime runtimeKind `json:"runtime"`
-}
-
-const (
-	repeatingProtocol = "2026-07-28"
-	progressEvery     = 2 * time.Second
-	parkedFor         = 10 * time.Minute // after its end, for a host that is slow to come back
-	decisionField     = "decision"
-)
-
-func (s *mcpServer) js(ctx context.Context, req *mcp.CallToolRequest, arguments mcpArguments) (*mcp.CallToolResult, error) {
-	if state := req.Params.RequestState; state != "" {
-		s.mu.Lock()
-		j := s.parked[state]
-		s.mu.Unlock()
-		if j == nil {
-			return errorResult(errors.New("unknown: this call answers a job that is no longer known here, and its script was not run again; observe first")), nil
-		}
-		if a := j.lastAsked(); a.ID == state {
-			answer, _ := req.Params.InputResponses[decisionField].(*mcp.ElicitResult)
-			j.deliver(a, answer)
-		}
-		return s.attend(ctx, req, j), nil
+func (s *mcpServer) js(
+	ctx context.Context, req *mcp.CallToolRequest, arguments mcpArguments,
+) (*mcp.CallToolResult, error) {
+	if req.Params.RequestState != "" {
+		return s.resume(ctx, req), nil
 	}
-	c := s.clientFor(req)
+	return s.await(ctx, req, s.startJob(req, arguments)), nil
+}
+
+// startJob returns at once. All that may have to wait happens in the job's own goroutine.
+func (s *mcpServer) startJob(req *mcp.CallToolRequest, arguments mcpArguments) *mcpJob {
+	meta := hostMetaOf(req)
+	c := s.clientFor(meta)
 	c.target.Runtime = cmp.Or(arguments.Runtime, c.target.Runtime)
-	return s.attend(ctx, req, startMCPJob(c, req, arguments, s.join(c, req))), nil
-}
+	jobRequest := arguments.daemonRequest(meta)
+	jobRequest.sessionRef = c.target
+	jobRequest.Follow = hostFollowOptions(req, arguments)
 
-func startMCPJob(c *client, call *mcp.CallToolRequest, arguments mcpArguments, untold []string) *mcpJob {
-	req := daemonRequest{Op: opSend, sessionRef: c.target, Follow: followOptions{Agent: true}}
-	if abilities := call.ClientCapabilities(); abilities != nil && abilities.Elicitation != nil && (abilities.Elicitation.Form != nil || abilities.Elicitation.URL == nil) {
-		req.Follow.Prompt = promptInHost
-	}
-	// A host that can neither ask nor be told of progress gives up after a minute.
-	req.Follow.HostTimesOut = arguments.Timeout == nil && call.Params.GetProgressToken() == nil && req.Follow.Prompt == promptNowhere
-	folder, _ := call.Params.Meta[metaFolder].(string)
-	if folder == "" {
-		folder, _ = os.Getwd()
-	}
-	run := c.submit
-	if id, ok := strings.CutPrefix(strings.TrimSpace(arguments.Code), "cuad wait "); ok { // which is no JavaScript
-		req.Op, req.Subject, run = opWait, id, c.collect
-	} else {
-		req.Script = &scriptRequest{
-			ID: newID(), Code: arguments.Code, Title: arguments.Title, Folder: folder,
-			MS: *cmp.Or(arguments.Timeout, new(int64(defaultMS))), MaxBytes: defaultMaxBytes,
-		}
-	}
+	conv := s.conversationOf(c)
+	cancelledBefore := conv.cancelledJobs()
 	ctx, cancel := context.WithCancel(context.Background())
-	j := &mcpJob{c: c, cancel: cancel, done: make(chan struct{})}
+	j := &mcpJob{client: c, conversation: conv, cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(j.done)
 		defer cancel()
-		if j.result, j.err = run(ctx, req, j.watch); j.err == nil {
-			j.result.Notes = append(untold, j.result.Notes...)
-		}
+		waitForMCPJobs(cancelledBefore)
+		conv.join(c, meta.Turn.Turn)
+		j.result, j.err = j.run(ctx, jobRequest)
 	}()
 	return j
 }
 
-func (j *mcpJob) watch(news daemonReply, l *daemonConn) {
+// daemonRequest returns a request to run the code. The line "cuad wait JOB" is no JavaScript, and collects that job.
+func (a mcpArguments) daemonRequest(meta hostMeta) daemonRequest {
+	if id, ok := strings.CutPrefix(strings.TrimSpace(a.Code), "cuad wait "); ok {
+		return daemonRequest{Op: opWait, Subject: id}
+	}
+	toRun := &scriptRequest{
+		ID:       newID(),
+		Code:     a.Code,
+		Title:    a.Title,
+		Folder:   meta.Folder,
+		MS:       defaultMS,
+		MaxBytes: defaultMaxBytes,
+	}
+	if toRun.Folder == "" {
+		toRun.Folder, _ = os.Getwd() // a script runs also from a folder that has been deleted
+	}
+	if a.Timeout != nil {
+		toRun.MS = *a.Timeout
+	}
+	return daemonRequest{Op: opSend, Script: toRun}
+}
+
+// hostFollowOptions describes the host to the daemon.
+func hostFollowOptions(req *mcp.CallToolRequest, arguments mcpArguments) followOptions {
+	if hostShowsForms(req) {
+		return followOptions{Agent: true, Prompt: promptInHost}
+	}
+	// A host that can neither ask nor be told of progress gives up after a minute.
+	timesOut := arguments.Timeout == nil && req.Params.GetProgressToken() == nil
+	return followOptions{Agent: true, HostTimesOut: timesOut}
+}
+
+func waitForMCPJobs(all []*mcpJob) {
+	for _, j := range all {
+		<-j.done
+	}
+}
+
+func (j *mcpJob) run(ctx context.Context, req daemonRequest) (*jobResult, error) {
+	switch {
+	case req.Op == opWait:
+		return j.client.collect(ctx, req, j.watch)
+	case ctx.Err() != nil:
+		return blankResultFor(req).conclude(stateNotSent, errCancelled.Error()), nil
+	}
+	return j.client.submit(ctx, req, j.watch)
+}
+
+// watch is a jobWatcher.
+func (j *mcpJob) watch(reply daemonReply, conn *daemonConn) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.news, j.link = news, l
+	j.lastReply = reply
+	j.conn = conn
 	j.changed.notify()
 }
 
-func (j *mcpJob) lastAsked() approval {
+// latestReply returns the daemon's latest word on the job, and a channel that closes when there is another.
+func (j *mcpJob) latestReply() (daemonReply, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return *j.asked
+	return j.lastReply, j.changed.next()
 }
 
-// attend stays with a job until it has a result, or a question for a repeated call.
-func (s *mcpServer) attend(ctx context.Context, req *mcp.CallToolRequest, j *mcpJob) *mcp.CallToolResult {
-	ticks := time.NewTicker(progressEvery)
-	defer ticks.Stop()
-	withdraw := func() {}
-	defer func() { withdraw() }()
-	for began := time.Now(); ; {
-		j.mu.Lock()
-		news, changed := j.news, j.changed.next()
-		isNew := news.Ask != nil && (j.asked == nil || j.asked.ID != news.Ask.ID)
-		if isNew {
-			j.asked = news.Ask
+// await stays with a job until it has a result, or a question that the host is to answer by repeating the call.
+func (s *mcpServer) await(ctx context.Context, req *mcp.CallToolRequest, j *mcpJob) *mcp.CallToolResult {
+	began := time.Now()
+	ticker := time.NewTicker(mcpProgressInterval)
+	defer ticker.Stop()
+	withdrawForm := func() {}
+	defer func() { withdrawForm() }()
+	for {
+		reply, changed := j.latestReply()
+		if reply.Ask == nil {
+			withdrawForm() // if one is open, its request was settled elsewhere
+		} else if j.markAsked(*reply.Ask) {
+			withdrawForm()
+			if req.ProtocolVersion() >= repeatingProtocol {
+				return s.park(j, *reply.Ask)
+			}
+			withdrawForm = j.elicit(ctx, req.Session, *reply.Ask)
 		}
-		j.mu.Unlock()
-		if news.Ask == nil || isNew {
-			withdraw() // it was settled elsewhere
-		}
-		if isNew && req.ProtocolVersion() >= repeatingProtocol {
-			return s.park(j, *news.Ask)
-		} else if isNew {
-			withdraw = j.elicit(ctx, req.Session, *news.Ask)
-		}
+
 		select {
 		case <-changed:
+		case <-ticker.C:
+			notifyHostOfProgress(ctx, req, time.Since(began), cmp.Or(reply.Progress, "running"))
 		case <-j.done:
-			return j.present()
-		case <-ticks.C:
-			if token := req.Params.GetProgressToken(); token != nil {
-				progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: time.Since(began).Seconds(), Message: cmp.Or(news.Progress, "running")}
-				_ = req.Session.NotifyProgress(ctx, progress) // a host that has left shows in ctx
-			}
+			return j.endCall(ctx)
 		case <-ctx.Done():
-			s.cancel(j)
-			return j.present()
+			return j.endCall(ctx)
 		}
 	}
 }
 
-// cancel stops what can be stopped. The host throws this call's result away, so
-// the next one tells how it ended.
-func (s *mcpServer) cancel(j *mcpJob) {
+// endCall returns the result for a call whose job is done, or whose ctx has ended because the host cancelled it.
+func (j *mcpJob) endCall(ctx context.Context) *mcp.CallToolResult {
+	if ctx.Err() == nil {
+		// The SDK passes a cancellation on in the background, so one may have shown only after this job was started.
+		waitForMCPJobs(j.conversation.cancelledJobs())
+	}
+	if ctx.Err() == nil {
+		return j.toolResult(j.conversation.takeCancelNotes())
+	}
+	j.conversation.addCancelled(j)
 	j.cancel()
-	s.mu.Lock() // held, so that the next call waits for the news
-	defer s.mu.Unlock()
 	<-j.done
-	if talk := s.conversations[j.c.target.Session]; talk != nil && j.err == nil {
-		ending := strings.Join(j.result.Notes, "; ")
-		if state := j.result.State; state == stateCompleted || state == stateFailed {
-			ending = "it had already " + string(state)
-		}
-		talk.untold = append(talk.untold, "about the call that was cancelled: "+ending)
+	return j.toolResult(nil)
+}
+
+func isClosedChannel(ch <-chan struct{}) bool {
+	select {
+	case <-ch:
+		return true
+	default:
+		return false
 	}
 }
 
-// form always has a required field: one host accepts an empty form with no person present.
-func (a approval) form() *mcp.ElicitParams {
-	labels, _ := json.Marshal(a.labels())
-	return &mcp.ElicitParams{
-		Mode: "form", Message: a.question(), Meta: mcp.Meta{metaSession: a.Session},
-		RequestedSchema: json.RawMessage(fmt.Sprintf(`{"type":"object","required":[%q],"properties":{%[1]q:{"type":"string","title":"Your decision","enum":%s}}}`, decisionField, labels)),
-	}
-}
-
-func (j *mcpJob) elicit(ctx context.Context, host *mcp.ServerSession, a approval) (withdraw func()) {
-	ctx, withdraw = context.WithCancel(ctx)
-	go func() {
-		if answer, _ := host.Elicit(ctx, a.form()); ctx.Err() == nil {
-			j.deliver(a, answer)
-		}
-	}()
-	return withdraw
-}
-
-func (s *mcpServer) park(j *mcpJob, a approval) *mcp.CallToolResult {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.parked[a.ID] = j
-	go func() {
-		<-j.done
-		time.AfterFunc(parkedFor, func() {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			delete(s.parked, a.ID)
-		})
-	}()
-	return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{decisionField: a.form()}, RequestState: a.ID}
-}
-
-// deliver passes on a person's decision. Anything less leaves the request to the
-// daemon's other surfaces.
-func (j *mcpJob) deliver(a approval, answer *mcp.ElicitResult) {
-	answer = cmp.Or(answer, &mcp.ElicitResult{})
-	label, _ := answer.Content[decisionField].(string)
-	chosen, known := a.chosen(label)
-	if answer.Action == "decline" {
-		chosen = ""
-	} else if answer.Action != "accept" || !known {
-		j.pass()
+func notifyHostOfProgress(ctx context.Context, req *mcp.CallToolRequest, elapsed time.Duration, message string) {
+	token := req.Params.GetProgressToken()
+	if token == nil {
 		return
 	}
-	if err := j.c.answer(a, chosen); err != nil && !errors.As(err, new(exitError)) { // else it was settled already
-		j.pass()
+	progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: elapsed.Seconds(), Message: message}
+	_ = req.Session.NotifyProgress(ctx, progress) // a host that has left shows in ctx
+}
+
+// ending says how a cancelled job ended. The job must be done.
+func (j *mcpJob) ending() string {
+	switch {
+	case j.err != nil:
+		return j.err.Error()
+	case j.result.State == stateCompleted, j.result.State == stateFailed:
+		return "it had already " + string(j.result.State)
 	}
+	return strings.Join(j.result.Notes, "; ")
 }
 
-func (j *mcpJob) pass() {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	_ = j.link.write(daemonRequest{Op: opCannotAsk}) // the job may be over
-}
-
-// present keeps text, images and audio. Each file's path is in the text too, for
-// models that cannot see.
-func (j *mcpJob) present() *mcp.CallToolResult {
+// toolResult returns the text, images and audio of a job that is done, with the given notes before its own. Each
+// file's path is in the text too, for models that cannot see.
+func (j *mcpJob) toolResult(notes []string) *mcp.CallToolResult {
 	if j.err != nil {
-		return errorResult(j.err)
+		return &mcp.CallToolResult{Content: []mcp.Content{textWithNotes(j.err.Error(), notes)}, IsError: true}
 	}
-	r := j.result
-	notes := slices.Clone(r.Notes)
-	var media []mcp.Content
-	for _, path := range slices.Concat(r.Images, r.Audio) {
+	var content []mcp.Content
+	if j.result.Manual != "" {
+		content = append(content, &mcp.TextContent{Text: j.result.Manual + "\n"})
+	}
+	media, mediaNotes := mediaContentOf(j.result)
+	content = append(content, textWithNotes(j.result.text(), slices.Concat(notes, j.result.Notes, mediaNotes)))
+	return &mcp.CallToolResult{Content: append(content, media...), IsError: !j.result.OK}
+}
+
+func textWithNotes(output string, notes []string) *mcp.TextContent {
+	for _, note := range notes {
+		output = joinLines(output, "cuad: "+note)
+	}
+	return &mcp.TextContent{Text: output}
+}
+
+// mediaContentOf reads a result's images and audio. The notes tell of those that it had to shrink or could not read.
+func mediaContentOf(result *jobResult) (media []mcp.Content, notes []string) {
+	for _, path := range result.Images {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			notes = append(notes, err.Error())
 			continue
 		}
-		if slices.Contains(r.Audio, path) {
-			media = append(media, &mcp.AudioContent{Data: data, MIMEType: strings.Replace(http.DetectContentType(data), "wave", "wav", 1)})
-			continue
-		}
 		data, scale := fitImage(data)
-		if media = append(media, &mcp.ImageContent{Data: data, MIMEType: http.DetectContentType(data)}); scale < 1 {
+		media = append(media, &mcp.ImageContent{Data: data, MIMEType: http.DetectContentType(data)})
+		if scale < 1 {
 			notes = append(notes, fmt.Sprintf("the image is shown shrunk; divide a point on it by %.3f", scale))
 		}
 	}
-	text := r.text()
-	for _, note := range notes {
-		text = joinLines(text, "cuad: "+note)
+	for _, path := range result.Audio {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			notes = append(notes, err.Error())
+			continue
+		}
+		// Go says audio/wave for what hosts know as audio/wav.
+		mimeType := strings.Replace(http.DetectContentType(data), "wave", "wav", 1)
+		media = append(media, &mcp.AudioContent{Data: data, MIMEType: mimeType})
 	}
-	presented := textResult(text)
-	if r.Manual != "" {
-		presented.Content = slices.Insert(presented.Content, 0, mcp.Content(&mcp.TextContent{Text: r.Manual + "\n"}))
-	}
-	presented.Content, presented.IsError = append(presented.Content, media...), !r.OK
-	return presented
+	return media, notes
 }
