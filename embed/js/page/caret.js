@@ -1,11 +1,15 @@
-// Having inserted text into rich text, Chromium puts the caret a character too
-// far back for each paragraph, so whatever is typed next would land inside a word.
+// After Chromium inserts text into rich text, it puts the caret one character too far back for each paragraph that it
+// inserted, so whatever is typed next would land inside a word. This file moves the caret to where it belongs, and can
+// go once Chromium does that itself.
 
-/** How much text followed the selection before the input. */
-let following = 0;
+/** How many characters followed the selection before the input. As many must follow the caret after it. */
+let lengthAfterCaret = 0;
 
-/** @param {Element} el */
-function textAfterSelection(el) {
+/**
+ * Counts the characters between the selection and the end of the rich text that an element is part of.
+ * @param {Element} el
+ */
+function lengthAfterSelection(el) {
   const host = closest(el, isEditingHost);
   const selection = /** @type {Document} */ (rootOf(el)).getSelection();
   if (!host || !selection?.rangeCount) return 0;
@@ -18,16 +22,32 @@ function textAfterSelection(el) {
 }
 
 /** @param {Element} el */
-const noteCaret = (el) => void (following = textAfterSelection(el));
+function rememberCaret(el) {
+  lengthAfterCaret = lengthAfterSelection(el);
+}
 
-/** @param {Element} el @param {string} text what was inserted */
-function mendCaret(el, text) {
-  if (isField(el) || !text.includes("\n") || !encloses(closest(el, isEditingHost) ?? el, focusedElement())) return;
-  /** @param {string} direction */
-  const step = (direction) => getSelection()?.modify("move", direction, "character");
-  for (let left = text.length; left-- && textAfterSelection(el) > following; ) step("forward");
-  for (let end = text.length; text[--end] === "\n"; ) {
-    step("forward");
-    if (textAfterSelection(el) < following) return step("backward");
+/** @param {"forward" | "backward"} direction */
+function moveCaret(direction) {
+  getSelection()?.modify("move", direction, "character");
+}
+
+/**
+ * Puts the caret after the text that was inserted since rememberCaret.
+ * @param {Element} el
+ * @param {string} inserted
+ */
+function correctCaret(el, inserted) {
+  if (isField(el) || !inserted.includes("\n")) return;
+  if (!encloses(closest(el, isEditingHost) ?? el, focusedElement())) return;
+  for (let steps = 0; steps < inserted.length && lengthAfterSelection(el) > lengthAfterCaret; steps++) {
+    moveCaret("forward");
+  }
+  // Empty paragraphs at the end have no characters to count. So step over each, and step back if that passed any text.
+  for (let i = inserted.length - 1; inserted[i] === "\n"; i--) {
+    moveCaret("forward");
+    if (lengthAfterSelection(el) < lengthAfterCaret) {
+      moveCaret("backward");
+      return;
+    }
   }
 }

@@ -1,141 +1,360 @@
-// The page as it is drawn: through shadow roots and slots. All files of this
-// folder but main.js are joined into one script, which runs in an isolated
-// world that the page cannot reach.
+// The page as it is drawn, which is through shadow roots and slots.
+//
+// All files of this folder but main-world.js are joined into one script, so they share one scope. The script runs in
+// an isolated world, which the page cannot reach.
 
-/** What only the browser can see, and Go hands in. */
-const adopted = {
-  /** @type {WeakSet<Element>} elements that listen for clicks */
-  listeners: new WeakSet(),
-  /** @type {WeakMap<Element, ShadowRoot>} closed shadow roots, by host */
-  roots: new WeakMap(),
-  /** @type {WeakMap<Element, string>} frame ids, by owner */
-  frames: new WeakMap(),
+/** What no script can find out for itself. The browser reports it to Go, and Go registers it here. */
+const reported = {
+  /** @type {WeakSet<Element>} The elements that listen for clicks. */
+  clickListeners: new WeakSet(),
+  /** @type {WeakMap<Element, ShadowRoot>} The closed shadow root of each host. */
+  closedRoots: new WeakMap(),
+  /** @type {WeakMap<Element, string>} The id of the frame that each owner holds. */
+  frameIds: new WeakMap(),
 };
 
-// Go's search for listeners reaches into child frames of the same process. A node
-// that it finds there keeps the parent's prototypes, so a frame goes by their names.
-if (window !== top) {
+// Go's search for listeners reaches into child frames of the same process, and a node that it finds there keeps the
+// prototypes of the parent frame. So in a child frame, instanceof compares the names of the prototypes.
+if (window !== window.top) {
   Object.defineProperty(Node, Symbol.hasInstance, {
-    /** @this {Function} @param {any} object */
+    /**
+     * Reports whether an object has a prototype with this class's name.
+     * @this {Function}
+     * @param {any} object
+     */
     value(object) {
-      for (; object; object = Object.getPrototypeOf(object)) if (object[Symbol.toStringTag] === this.name) return true;
+      for (let prototype = object; prototype; prototype = Object.getPrototypeOf(prototype)) {
+        if (prototype[Symbol.toStringTag] === this.name) return true;
+      }
       return false;
     },
   });
 }
 
-const FRAME_OWNERS = "iframe, frame, object, embed";
-
-/** A refusal to act. One that may pass, such as a cover, is worth a retry. */
-class Problem extends Error {
-  /** @param {string} message */
-  constructor(message, retry = false) {
-    super(message);
-    this.retry = retry;
-  }
+/** The reason why a request cannot be carried out. Its message is written for the agent. */
+class Refusal extends Error {
+  retry = false;
 }
 
-const NEVER_DRAWN = new Set(["script", "style", "noscript", "template", "head", "title", "datalist", "defs", "desc"]);
+/** A refusal whose cause may pass, as when something covers the element. Go tries the request again. */
+class TemporaryRefusal extends Refusal {
+  retry = true;
+}
 
-/** @param {string} text */
-const squeeze = (text) => text && text.trim().replace(/\s{2,}|[^\S ]/g, " ");
+/** @param {string} words */
+const setOf = (words) => new Set(words.trim().split(/\s+/));
+
+const FRAME_OWNERS = "iframe, frame, object, embed";
+const NEVER_DRAWN = setOf("script style noscript template head title datalist defs desc");
 
 /**
- * A form's fields hide its own properties, so <input name=nodeType> would make it no element.
- * @template {Node} T @template {keyof T & string} K @param {{prototype: T}} type @param {K} name @returns {(node: T) => T[K]}
+ * Trims a text, and makes each run of white space in it one space.
+ * @param {string} text
  */
-const getter = (type, name) => Function.prototype.call.bind(/** @type {Function} */ (Object.getOwnPropertyDescriptor(type.prototype, name)?.get));
-const nodeTypeOf = getter(Node, "nodeType");
-const parentNodeOf = getter(Node, "parentNode");
-const firstChildOf = getter(Node, "firstChild");
-const nextSiblingOf = getter(Node, "nextSibling");
-const localNameOf = getter(Element, "localName");
-const openShadowOf = getter(Element, "shadowRoot");
+const collapseSpace = (text) => text && text.trim().replace(/\s{2,}|[^\S ]/g, " ");
 
-/** @param {Node} node @returns {node is Element} */
-const isElement = (node) => nodeTypeOf(node) === 1;
-/** @param {Node} node @returns {node is Text} */
-const isText = (node) => nodeTypeOf(node) === 3;
+/**
+ * Cuts a text to a length. Every cut must be made here: Go masks passwords in what leaves the page, and recognises
+ * the start of one that was cut short by the "…" after it.
+ * @param {string} text
+ * @param {number} limit
+ */
+const truncate = (text, limit) => (text.length > limit ? `${text.slice(0, limit)}…` : text);
+
+/** How many characters of an element's text a message quotes. */
+const QUOTED_NAME_LIMIT = 60;
+/** How many characters of a value or an address a message quotes. */
+const QUOTED_VALUE_LIMIT = 200;
+
+/** @param {unknown} value */
+const quote = (value) => JSON.stringify(value);
+
+/**
+ * Returns a function that reads a property through its prototype. A form's fields hide the form's own properties, so
+ * with <input name=nodeType> a plain read would say that the form is no element.
+ * @template {Node} T
+ * @template {keyof T & string} K
+ * @param {{prototype: T}} type
+ * @param {K} name
+ * @returns {(node: T) => T[K]}
+ */
+function prototypeGetter(type, name) {
+  const get = /** @type {Function} */ (Object.getOwnPropertyDescriptor(type.prototype, name)?.get);
+  return Function.prototype.call.bind(get);
+}
+
+const nodeTypeOf = prototypeGetter(Node, "nodeType");
+const parentNodeOf = prototypeGetter(Node, "parentNode");
+const firstChildOf = prototypeGetter(Node, "firstChild");
+const nextSiblingOf = prototypeGetter(Node, "nextSibling");
+const localNameOf = prototypeGetter(Element, "localName");
+const openShadowOf = prototypeGetter(Element, "shadowRoot");
+
+const { ELEMENT_NODE, TEXT_NODE } = Node;
+
+/**
+ * Reports whether a node is an element.
+ * @param {Node} node
+ * @returns {node is Element}
+ */
+const isElement = (node) => nodeTypeOf(node) === ELEMENT_NODE;
+
+/**
+ * Reports whether a node is text.
+ * @param {Node} node
+ * @returns {node is Text}
+ */
+const isText = (node) => nodeTypeOf(node) === TEXT_NODE;
+
+/** @typedef {HTMLInputElement | HTMLTextAreaElement} Field */
+
+/**
+ * Reports whether an element is an <input> of any type, or a <textarea>.
+ * @param {Element} el
+ * @returns {el is Field}
+ */
+const isField = (el) => el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement;
+
 /** @param {Element} el */
-const shadowOf = (el) => openShadowOf(el) ?? adopted.roots.get(el);
+const shadowOf = (el) => openShadowOf(el) ?? reported.closedRoots.get(el);
+
 /** @param {Node} node */
 const rootOf = (node) => /** @type {Document | ShadowRoot} */ (node.getRootNode());
 
-const STYLE = Symbol();
-/** A computed style is live, and costs more to make than to read. Only this world sees where it is kept. @param {Element & {[STYLE]?: CSSStyleDeclaration}} el */
-const styleOf = (el) => (el[STYLE] ??= getComputedStyle(el));
+/**
+ * Returns the id of the frame that an element holds, or "unknown" if Go has not registered it yet.
+ * @param {Element} owner
+ */
+const frameIdOf = (owner) => reported.frameIds.get(owner) ?? "unknown";
 
-/** @param {Element} el @param {(child: Node) => void} visit */
+const CACHED_STYLE = Symbol();
+
+/**
+ * Returns an element's computed style. That is live, and costs more to make than to read, so it is kept on the element
+ * in a property that only this world sees.
+ * @param {Element & {[CACHED_STYLE]?: CSSStyleDeclaration}} el
+ */
+const styleOf = (el) => (el[CACHED_STYLE] ??= getComputedStyle(el));
+
+/**
+ * Visits the nodes that are drawn as an element's children.
+ * @param {Element} el
+ * @param {(child: Node) => void} visit
+ * @param {string} [tag] the element's local name, if the caller has read it already
+ */
 function eachChild(el, visit, tag = localNameOf(el)) {
   const assigned = tag === "slot" && el instanceof HTMLSlotElement ? el.assignedNodes() : undefined;
-  if (assigned?.length) assigned.forEach((node) => visit(node));
-  else for (let node = firstChildOf(shadowOf(el) ?? el); node; node = nextSiblingOf(node)) visit(node);
+  if (assigned?.length) {
+    for (const node of assigned) visit(node);
+    return;
+  }
+  for (let node = firstChildOf(shadowOf(el) ?? el); node; node = nextSiblingOf(node)) visit(node);
 }
 
-/** @param {Node} node @returns {Element | null} */
+/**
+ * Returns the element in which a node is drawn: its slot, its shadow host or its parent.
+ * @param {Node} node
+ * @returns {Element | null}
+ */
 function parentOf(node) {
   const parent = parentNodeOf(node);
   if (parent instanceof ShadowRoot) return parent.host;
-  const slots = parent && isElement(parent) ? shadowOf(parent)?.querySelectorAll("slot") : undefined;
-  for (const slot of slots ?? []) if (slot.assignedNodes().includes(node)) return slot;
-  return parent && isElement(parent) ? parent : null;
+  if (!parent || !isElement(parent)) return null;
+  for (const slot of shadowOf(parent)?.querySelectorAll("slot") ?? []) {
+    if (slot.assignedNodes().includes(node)) return slot;
+  }
+  return parent;
 }
 
-/** @param {Node | null} node @param {(el: Element) => unknown} test @returns {Element | undefined} */
-function closest(node, test) {
-  for (; node; node = parentOf(node)) if (isElement(node) && test(node)) return node;
+/**
+ * Returns the nearest element that passes a test, starting with the node itself and going outwards.
+ * @param {Node | null} start
+ * @param {(el: Element) => unknown} test
+ * @returns {Element | undefined}
+ */
+function closest(start, test) {
+  for (let node = start; node; node = parentOf(node)) {
+    if (isElement(node) && test(node)) return node;
+  }
+  return undefined;
 }
 
-/** @param {Element} outer @param {Node | null} inner */
+/**
+ * Reports whether a node is an element, or is drawn inside it.
+ * @param {Element} outer
+ * @param {Node | null} inner
+ */
 const encloses = (outer, inner) => Boolean(closest(inner, (el) => el === outer));
 
+/** Returns the element that has the focus, however deep in shadow roots it is. */
 function focusedElement() {
   let el = document.activeElement;
-  for (let inner; el && (inner = shadowOf(el)?.activeElement); ) el = inner;
+  while (el) {
+    const inner = shadowOf(el)?.activeElement;
+    if (!inner) break;
+    el = inner;
+  }
   return el;
 }
 
-/** @param {number} x @param {number} y */
+/** @typedef {[x: number, y: number]} Point */
+
+/**
+ * Returns the element at a point of the viewport, however deep in shadow roots it is.
+ * @param {number} x
+ * @param {number} y
+ */
 function elementAt(x, y) {
   let el = document.elementFromPoint(x, y);
-  for (let inner; el && (inner = shadowOf(el)?.elementFromPoint(x, y)) && inner !== el && rootOf(inner) === shadowOf(el); ) el = inner;
+  while (el) {
+    const shadow = shadowOf(el);
+    const inner = shadow?.elementFromPoint(x, y);
+    if (!inner || inner === el || rootOf(inner) !== shadow) break;
+    el = inner;
+  }
   return el;
 }
 
-/** The box around an area of an image map. @param {HTMLAreaElement} area */
-function rectsOfArea(area) {
-  const image = rootOf(area).querySelector(`img[usemap="#${CSS.escape(area.closest("map")?.name ?? "")}"]`)?.getBoundingClientRect();
+/** @param {DOMRect} rect */
+const hasArea = (rect) => rect.width !== 0 && rect.height !== 0;
+
+/**
+ * Returns the box around an area of an image map, or nothing if the image is not drawn.
+ * @param {HTMLAreaElement} area
+ */
+function rectsOfMapArea(area) {
+  const mapName = CSS.escape(area.closest("map")?.name ?? "");
+  const image = rootOf(area).querySelector(`img[usemap="#${mapName}"]`)?.getBoundingClientRect();
   if (!image?.width) return [];
-  const numbers = area.coords.match(/-?[\d.]+/g)?.map(Number) ?? [0, 0, image.width, image.height];
-  const radius = /^circ/i.test(area.shape) ? (numbers.pop() ?? 0) : 0;
-  const [xs, ys] = [0, 1].map((axis) => numbers.filter((_, i) => i % 2 === axis));
-  const [left, top] = [Math.min(...xs) - radius, Math.min(...ys) - radius];
-  return [new DOMRect(image.x + left, image.y + top, Math.max(...xs) + radius - left, Math.max(...ys) + radius - top)];
+  const coordinates = area.coords.match(/-?[\d.]+/g)?.map(Number) ?? [0, 0, image.width, image.height];
+  const radius = /^circ/i.test(area.shape) ? (coordinates.pop() ?? 0) : 0;
+  const xs = coordinates.filter((_, i) => i % 2 === 0);
+  const ys = coordinates.filter((_, i) => i % 2 === 1);
+  const left = Math.min(...xs) - radius;
+  const top = Math.min(...ys) - radius;
+  const right = Math.max(...xs) + radius;
+  const bottom = Math.max(...ys) + radius;
+  return [new DOMRect(image.x + left, image.y + top, right - left, bottom - top)];
 }
 
-/** @param {Element} el @returns {DOMRect[]} */
+/**
+ * Returns the boxes that an element takes up. One that has no box of its own has those of its contents.
+ * @param {Element} el
+ * @returns {DOMRect[]}
+ */
 function rectsOf(el) {
-  if (el instanceof HTMLAreaElement) return rectsOfArea(el);
-  let rects = [...el.getClientRects()];
-  if (!rects.some((rect) => rect.width && rect.height) && /^(contents|inline)$/.test(styleOf(el).display)) {
-    const range = new Range();
-    range.selectNodeContents(el);
-    rects = [...range.getClientRects()];
-  }
-  return rects.filter((rect) => rect.width && rect.height);
+  if (el instanceof HTMLAreaElement) return rectsOfMapArea(el);
+  const own = [...el.getClientRects()].filter(hasArea);
+  if (own.length || !/^(contents|inline)$/.test(styleOf(el).display)) return own;
+  const contents = new Range();
+  contents.selectNodeContents(el);
+  return [...contents.getClientRects()].filter(hasArea);
 }
 
 /** @param {Element} el */
 function isVisible(el) {
   if (el instanceof HTMLAreaElement) return rectsOf(el).length > 0;
   const style = styleOf(el);
-  return style.visibility === "visible" && (style.display === "contents" || el.checkVisibility()) && rectsOf(el).length > 0;
+  if (style.visibility !== "visible") return false;
+  return (style.display === "contents" || el.checkVisibility()) && rectsOf(el).length > 0;
 }
 
-/** Names an element in an error. @param {Element} el */
-function tagOf(el) {
-  const text = squeeze(nameOf(el, roleOf(el)) || (el instanceof HTMLTextAreaElement || el instanceof HTMLSelectElement ? "" : fullText(el)));
+/**
+ * Names an element in a message by its tag, with its id or its first class, as in <button#save>.
+ * @param {Element} el
+ */
+function describeTag(el) {
+  const tag = localNameOf(el);
   const id = el.getAttribute("id");
-  const mark = id ? `#${id}` : el.classList.length ? `.${el.classList[0]}` : "";
-  return `<${localNameOf(el)}${mark}>${text ? ` ${JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text)}` : ""}`;
+  if (id) return `<${tag}#${id}>`;
+  return el.classList.length ? `<${tag}.${el.classList[0]}>` : `<${tag}>`;
+}
+
+/**
+ * Names an element in a message by its tag and its name or text, as in <button#save> "Save".
+ * @param {Element} el
+ */
+function describeElement(el) {
+  const textIsValue = el instanceof HTMLTextAreaElement || el instanceof HTMLSelectElement;
+  const text = collapseSpace(nameOf(el, roleOf(el)) || (textIsValue ? "" : fullText(el)));
+  return text ? `${describeTag(el)} ${quote(truncate(text, QUOTED_NAME_LIMIT))}` : describeTag(el);
+}
+
+// Text that CSS generates with ::before and ::after.
+//
+// Asking for a pseudo-element's style is slow. So once a request has asked about many elements, the style sheets are
+// read, and only the elements that one of their rules can match are asked about.
+
+const ELEMENTS_BEFORE_READING_SHEETS = 200;
+
+/** This lasts for one request. The selector is empty while any element may have generated text. */
+const generatedTextFilter = { elementsAsked: 0, selector: "" };
+
+function resetGeneratedTextFilter() {
+  generatedTextFilter.elementsAsked = 0;
+  generatedTextFilter.selector = "";
+}
+
+/**
+ * Returns selectors for the elements to which rules give a ::before or an ::after. It throws if such a rule is nested
+ * in another selector or in a scope.
+ * @param {CSSRuleList} rules
+ * @returns {string[]}
+ */
+function selectorsWithPseudoElements(rules) {
+  return [...rules].flatMap((/** @type {any} */ rule) => {
+    const innerRules = rule.cssRules ?? rule.styleSheet?.cssRules;
+    const nested = innerRules?.length ? selectorsWithPseudoElements(innerRules) : [];
+    if (nested.length && ("selectorText" in rule || "start" in rule)) {
+      throw new Error("a nested selector means nothing by itself");
+    }
+    if (!/:(before|after)/.test(rule.selectorText)) return nested;
+    return [rule.selectorText.replace(/::?(before|after)/g, ":where(*)"), ...nested];
+  });
+}
+
+/** Returns a selector for all of the document's elements that can have generated text, or "" if that is not known. */
+function generatedTextSelector() {
+  try {
+    const sheets = [...document.styleSheets, ...document.adoptedStyleSheets];
+    const selectors = sheets.flatMap((sheet) => selectorsWithPseudoElements(sheet.cssRules));
+    // The browser's own sheet gives <q> its quotes. Inside :is(), a selector that is not valid is only skipped.
+    return `:is(${["q", ...selectors].join()})`;
+  } catch {
+    return ""; // A rule is nested, or a sheet is another origin's and cannot be read.
+  }
+}
+
+/** @param {Element} el */
+function mayHaveGeneratedText(el) {
+  const filter = generatedTextFilter;
+  filter.elementsAsked++;
+  if (filter.elementsAsked === ELEMENTS_BEFORE_READING_SHEETS) filter.selector = generatedTextSelector();
+  if (!filter.selector || el.matches(filter.selector)) return true;
+  // The sheets of a shadow root were not read. They reach its own elements, its host, and what is slotted into it.
+  if (rootOf(el) !== document || shadowOf(el)) return true;
+  return Boolean(el.parentElement && shadowOf(el.parentElement));
+}
+
+/**
+ * Returns the text of a pseudo-element. Where its content has an alternative text after a slash, that is used.
+ * @param {Element} el
+ * @param {"::before" | "::after"} pseudo
+ */
+function generatedText(el, pseudo) {
+  const style = getComputedStyle(el, pseudo);
+  const content = style.content;
+  if (content[0] !== '"' && !content.includes(" / ")) return "";
+  if (style.display === "none") return "";
+  const spoken = content.split(/ \/ (?=")/).at(-1) ?? "";
+  const literals = spoken.match(/"(?:[^"\\]|\\.)*"/g) ?? [];
+  const text = literals.map(parseCSSString).join("");
+  return style.display === "inline" ? text : ` ${text} `;
+}
+
+/** @param {string} literal */
+function parseCSSString(literal) {
+  return literal
+    .slice(1, -1)
+    .replace(/\\(?:([0-9a-f]{1,6}) ?|(.))/gi, (_, hex, escaped) => escaped ?? String.fromCodePoint(parseInt(hex, 16)));
 }

@@ -1,264 +1,487 @@
 // Getting a field ready for real input, and reading back what it then holds.
 
-/** @typedef {HTMLInputElement | HTMLTextAreaElement} Field */
-/** @param {Element} el @returns {el is Field} */
-const isField = (el) => el instanceof HTMLInputElement || el instanceof HTMLTextAreaElement;
-
-/** The control that an aim means, through its label. @param {Aim} aim @returns {Mark} */
-function controlAt(aim) {
-  const mark = markOf(aim);
-  const label = INTERACTIVE.has(roleOf(mark.el)) ? null : mark.el.closest("label");
-  const el = label?.control ?? mark.el;
-  current = el;
-  return el === mark.el ? mark : { el, rects: () => rectsOf(el), name: () => tagOf(el) };
+/**
+ * Finds the control that a target means. A label, or text inside one, means the label's control.
+ * @param {Target} target
+ */
+function resolveControl(target) {
+  const resolved = resolveTarget(target);
+  const control = isInteractive(resolved.el) ? null : resolved.el.closest("label")?.control;
+  return control && control !== resolved.el ? resolvedElement(control) : resolved;
 }
 
-/** @param {Mark} mark */
-function checkWritable(mark) {
-  checkEnabled(mark);
-  if (isReadOnly(mark.el)) throw new Problem(`${mark.name()} is read-only`, true);
+/**
+ * Finds the control that a target means, and makes it the element of the action under way.
+ * @param {Target} target
+ */
+function startActionOnControl(target) {
+  const resolved = resolveControl(target);
+  actionElement = resolved.el;
+  return resolved;
 }
 
-/** A field has to be in a person's reach, but may lie under its own placeholder or styling. @param {Mark} mark */
-function checkInReach(mark) {
-  if (!isVisible(mark.el)) throw new Problem(`${mark.name()} is not visible`, true);
-  const { points, cover } = reachablePoints(mark);
-  if (points.length || !cover || encloses(mark.el, cover) || encloses(cover, mark.el)) return;
-  if (mark.el.parentElement === document.body || !mark.el.parentElement?.contains(cover) || cover.getBoundingClientRect().height > mark.rects()[0].height * 2) {
-    throw obstruction(mark, cover);
-  }
+/** @param {Resolved} resolved */
+function checkWritable(resolved) {
+  checkEnabled(resolved);
+  if (isReadOnly(resolved.el)) throw new TemporaryRefusal(`${resolved.describe()} is read-only`);
 }
 
-/** @param {Mark} mark */
-function takeFocus({ el, name }) {
-  const host = closest(el, isEditingHost) ?? el;
-  if (focusedElement() !== host || !document.hasFocus()) /** @type {HTMLElement} */ (host).focus();
-  if (!encloses(host, focusedElement()) && host !== document.documentElement && host !== document.body) {
-    throw new Problem(`${name()} ${isVisible(el) ? "does not take the focus" : "is not visible"}`, true);
-  }
+/** A neighbour that covers a field is taken for the field's own styling up to this many times the field's height. */
+const MAX_STYLING_HEIGHT_RATIO = 2;
+
+/**
+ * Refuses a field that a person could not reach. It may lie under its own placeholder or styling.
+ * @param {Resolved} resolved
+ */
+function checkReachable(resolved) {
+  const { el } = resolved;
+  if (!isVisible(el)) throw notVisible(resolved);
+  const { points, cover } = hitTestWithScrolling(resolved);
+  if (points.length || !cover || encloses(el, cover) || encloses(cover, el)) return;
+  const isNeighbour = el.parentElement !== document.body && el.parentElement?.contains(cover);
+  if (!isNeighbour) throw unreachable(resolved, cover);
+  const maxHeight = resolved.rects()[0].height * MAX_STYLING_HEIGHT_RATIO;
+  if (cover.getBoundingClientRect().height > maxHeight) throw unreachable(resolved, cover);
 }
 
-/** @param {Element} el */
-function announce(el) {
+/** @param {Resolved} resolved */
+function takeFocus({ el, describe }) {
+  const focusable = /** @type {HTMLElement} */ (closest(el, isEditingHost) ?? el);
+  if (focusedElement() !== focusable || !document.hasFocus()) focusable.focus();
+  const isWholePage = focusable === document.documentElement || focusable === document.body;
+  if (isWholePage || encloses(focusable, focusedElement())) return;
+  throw new TemporaryRefusal(`${describe()} ${isVisible(el) ? "does not take the focus" : "is not visible"}`);
+}
+
+/**
+ * Tells the page of a value that was set without real input.
+ * @param {Element} el
+ */
+function dispatchInputAndChange(el) {
   el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   el.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-/** @param {HTMLSelectElement} select @param {HTMLOptionElement[]} chosen */
+/**
+ * Selects exactly these options, and returns their values.
+ * @param {HTMLSelectElement} select
+ * @param {HTMLOptionElement[]} chosen
+ */
 function chooseOptions(select, chosen) {
-  const mark = { el: select, rects: () => rectsOf(select), name: () => tagOf(select) };
-  checkEnabled(mark);
-  checkInReach(mark);
+  const resolved = resolvedElement(select);
+  checkEnabled(resolved);
+  checkReachable(resolved);
   const disabled = chosen.find(isDisabled);
-  if (disabled) throw new Problem(`the option ${JSON.stringify(disabled.label)} is disabled`, true);
-  if (chosen.length > 1 && !select.multiple) throw new Problem(`${mark.name()} takes only one option`);
+  if (disabled) throw new TemporaryRefusal(`the option ${quote(disabled.label)} is disabled`);
+  if (chosen.length > 1 && !select.multiple) throw new Refusal(`${resolved.describe()} takes only one option`);
+
   select.focus();
   select.selectedIndex = -1;
   for (const option of chosen) option.selected = true;
   const values = chosen.map((option) => option.value);
-  announce(select);
-  if (select.isConnected && !values.every((value) => [...select.selectedOptions].some((option) => option.value === value))) {
-    throw new Problem(`the page set ${mark.name()} back to ${JSON.stringify(valueOf(select, ""))}`);
+  dispatchInputAndChange(select);
+
+  const selected = Array.from(select.selectedOptions, (option) => option.value);
+  if (select.isConnected && !values.every((value) => selected.includes(value))) {
+    throw new Refusal(`the page set ${resolved.describe()} back to ${quote(valueOf(select, ""))}`);
   }
   return values;
 }
 
-/** Chooses the option that was last aimed at. */
+/** Chooses the option for which findPoints found nothing to press. */
 function chooseCurrentOption() {
-  const select = current?.closest("select");
-  if (!select?.isConnected) throw new Problem("the option is no longer on the page", true);
-  chooseOptions(select, [/** @type {HTMLOptionElement} */ (current)]);
+  const select = actionElement?.closest("select");
+  if (!select?.isConnected) throw new TemporaryRefusal("the option is no longer on the page");
+  chooseOptions(select, [/** @type {HTMLOptionElement} */ (actionElement)]);
 }
 
-/** @param {Aim & {options: {text?: string, value?: string, label?: string, index?: number}[]}} request */
+/**
+ * An option as a script asks for it. `text` may be either a label or a value.
+ * @typedef {{text?: string, value?: string, label?: string, index?: number}} OptionQuery
+ */
+
+/**
+ * Returns the option that a query means, if there is one.
+ * @param {HTMLOptionElement[]} options
+ * @param {OptionQuery} query
+ * @param {boolean} prefersValue whether a text means a value rather than a label, where it could be both
+ */
+function findOption(options, { text, value, label, index }, prefersValue) {
+  if (text === undefined) {
+    return options.find(
+      (option) =>
+        (value ?? option.value) === option.value &&
+        (label ?? option.label) === option.label &&
+        (index ?? option.index) === option.index,
+    );
+  }
+  const byLabel = options.find((option) => option.label === text);
+  const byValue = options.find((option) => option.value === text);
+  return prefersValue ? (byValue ?? byLabel) : (byLabel ?? byValue);
+}
+
+/** How many of the options of a <select> a message lists. */
+const LISTED_OPTIONS = 50;
+
+/** @param {Target & {options: OptionQuery[]}} request */
 function selectOptions(request) {
-  const { el, name } = controlAt(request);
-  if (!(el instanceof HTMLSelectElement)) throw new Problem(`${name()} is not a <select>; click it, and then the option`);
-  const all = [...el.options];
-  const chosen = request.options.map(({ text, value, label, index }) => {
-    const fits = (/** @type {HTMLOptionElement} */ o) => (value ?? o.value) === o.value && (label ?? o.label) === o.label && (index ?? o.index) === o.index;
-    // The tree shows labels, and a selector's user knows values.
-    const [byLabel, byValue] = [all.find((o) => o.label === text), all.find((o) => o.value === text)];
-    const option = text === undefined ? all.find(fits) : request.steps ? (byValue ?? byLabel) : (byLabel ?? byValue);
+  const { el, describe } = startActionOnControl(request);
+  if (!(el instanceof HTMLSelectElement)) {
+    throw new Refusal(`${describe()} is not a <select>; click it, and then the option`);
+  }
+  const options = [...el.options];
+  const chosen = request.options.map((query) => {
+    // Whoever uses an index has seen labels in the tree, and whoever writes a selector knows the values.
+    const option = findOption(options, query, Boolean(request.steps));
     if (option) return option;
-    const offered = all.slice(0, 50).map((o) => JSON.stringify(o.label));
-    throw new Problem(`${name()} has no option ${JSON.stringify(text ?? label ?? value ?? index)}; it offers ${offered.join(", ") || "none"}`, all.length < 2);
+    const wanted = quote(query.text ?? query.label ?? query.value ?? query.index);
+    const offered = options.slice(0, LISTED_OPTIONS).map(({ label }) => quote(label));
+    const message = `${describe()} has no option ${wanted}; it offers ${offered.join(", ") || "none"}`;
+    const mayBeLoading = options.length <= 1;
+    throw mayBeLoading ? new TemporaryRefusal(message) : new Refusal(message);
   });
   return chooseOptions(el, chosen);
 }
 
-/** Refuses text that a field would silently cut or drop. @param {Mark} mark @param {string} text @param {number} kept how much of its value stays */
-function checkFits({ el, name }, text, kept, byKeys = false) {
+/**
+ * Refuses text that a field would silently cut or drop.
+ * @param {Resolved} resolved
+ * @param {string} text
+ * @param {number} keptLength how many characters of the field's value stay
+ * @param {boolean} [keyByKey] whether the text is typed as single keys
+ */
+function checkTextFits({ el, describe }, text, keptLength, keyByKey = false) {
   if (!isField(el)) return;
-  // A code's boxes take a key each and pass the focus on, which shows only afterwards.
-  if (!byKeys && el.maxLength >= 0 && kept + text.length > el.maxLength) throw new Problem(`${name()} takes at most ${el.maxLength} characters, not ${kept + text.length}`);
-  if (el instanceof HTMLInputElement && /[\r\n]/.test(text)) throw new Problem(`${name()} takes one line; to submit it, use pressKey("Return")`);
-  if (el.type === "number" && (kept ? /[^\d.e+-]/i.test(text) : Number.isNaN(Number(text)))) throw new Problem(`${name()} takes a number, not ${JSON.stringify(text)}`);
+  // The boxes of a code take one key each and pass the focus on. Whether single keys fit shows only afterwards.
+  const total = keptLength + text.length;
+  if (!keyByKey && el.maxLength >= 0 && total > el.maxLength) {
+    throw new Refusal(`${describe()} takes at most ${el.maxLength} characters, not ${total}`);
+  }
+  if (el instanceof HTMLInputElement && /[\r\n]/.test(text)) {
+    throw new Refusal(`${describe()} takes one line; to submit it, use pressKey("Return")`);
+  }
+  if (el.type !== "number") return;
+  const isNumeric = keptLength ? /^[\d.e+-]*$/i.test(text) : !Number.isNaN(Number(text));
+  if (!isNumeric) throw new Refusal(`${describe()} takes a number, not ${quote(text)}`);
+}
+
+/** @type {Record<string, string>} */
+const EXAMPLE_PICKER_VALUES = {
+  color: "#00ff00",
+  date: "2030-01-31",
+  "datetime-local": "2030-01-31T13:45",
+  month: "2030-01",
+  time: "13:45",
+  week: "2030-W05",
+};
+
+/**
+ * Sets the value of an input that takes no typing. The value is tried on a copy first, since an input silently drops
+ * or adjusts one that it does not take.
+ * @param {HTMLInputElement} input
+ * @param {string} text
+ * @param {() => string} describe
+ */
+function setPickerValue(input, text, describe) {
+  const copy = /** @type {HTMLInputElement} */ (input.cloneNode());
+  copy.value = text;
+  const accepted = copy.value === text || (input.type === "color" && copy.value === text.toLowerCase());
+  if (!accepted) {
+    const example = EXAMPLE_PICKER_VALUES[input.type] ?? `${copy.value}, within its range and steps`;
+    throw new Refusal(`${describe()} does not take ${quote(text)}; it takes a value like ${example}`);
+  }
+  input.value = text;
+  dispatchInputAndChange(input);
 }
 
 /**
- * Does all of setValue that needs no real input, and says what is left to do.
- * @param {Aim & {text: string}} request
+ * Does all of setValue that needs no real input, and says what is left for Go to do.
+ * @param {Target & {text: string}} request
+ * @returns {{next: "nothing" | "check" | "verify" | "type", secret?: boolean}}
  */
 function beginFill(request) {
-  const mark = controlAt(request);
-  const { el, name } = mark;
+  const resolved = startActionOnControl(request);
+  const { el, describe } = resolved;
   const { text } = request;
-  if (el instanceof HTMLSelectElement) return selectOptions({ ...request, options: [{ text }] }), { next: "nothing" };
+  if (el instanceof HTMLSelectElement) {
+    selectOptions({ ...request, options: [{ text }] });
+    return { next: "nothing" };
+  }
   if (isCheckable(el, roleOf(el)) && !request.steps) return { next: "check" };
-  if (!takesText(el) && !isPicked(el)) throw new Problem(`${request.steps ? name() : `Accessibility element ${request.index}, ${name()},`} has no settable value`);
-  checkWritable(mark);
-  checkFits(mark, text, 0);
-  if (!request.force) checkInReach(mark);
-  takeFocus(mark);
-  if (el instanceof HTMLInputElement && isPicked(el)) {
-    const probe = /** @type {HTMLInputElement} */ (el.cloneNode());
-    probe.value = text;
-    if (probe.value !== text && !(el.type === "color" && probe.value === text.toLowerCase())) {
-      const shapes = { date: "2030-01-31", time: "13:45", "datetime-local": "2030-01-31T13:45", month: "2030-01", week: "2030-W05", color: "#00ff00" };
-      throw new Problem(`${name()} does not take ${JSON.stringify(text)}; it takes a value like ${Reflect.get(shapes, el.type) ?? `${probe.value}, within its range and steps`}`);
-    }
-    el.value = text;
-    announce(el);
+  if (!takesText(el) && !isPicker(el)) {
+    const subject = request.steps ? describe() : `Accessibility element ${request.index}, ${describe()},`;
+    throw new Refusal(`${subject} has no settable value`);
+  }
+  checkWritable(resolved);
+  checkTextFits(resolved, text, 0);
+  if (!request.force) checkReachable(resolved);
+  takeFocus(resolved);
+  if (el instanceof HTMLInputElement && isPicker(el)) {
+    setPickerValue(el, text, describe);
     return { next: "verify" };
   }
   if (isField(el)) el.select();
   else getSelection()?.selectAllChildren(el);
-  noteCaret(el);
-  return { next: text || heldBy(el) ? "type" : "nothing", secret: isSecret(el) };
-}
-
-/** @param {Element} el */
-const heldBy = (el) => (isField(el) ? el.value : /** @type {HTMLElement} */ (el).innerText.replace(/\n+$/, ""));
-
-/** @param {Element} el */
-const holding = (el) => `${tagOf(el)} now holds ${isSecret(el) ? "something else" : JSON.stringify(heldBy(el).slice(0, 200))}`;
-
-/** @type {string | undefined} what the field held before typing, if the typing has to change that */
-let heldBefore;
-
-/** Returns a note if the page only reformatted the text. @param {{text: string}} request */
-function endFill({ text }) {
-  if (!current?.isConnected) return "";
-  mendCaret(current, text);
-  const held = heldBy(current);
-  const lines = (/** @type {string} */ s) => (current && isField(current) ? s.replace(/\r\n?/g, "\n") : squeeze(s));
-  const essence = (/** @type {string} */ s) => s.toLowerCase().replace(/[^\p{L}\p{N}.]/gu, "");
-  if (lines(held) === lines(text)) return "";
-  const holds = holding(current);
-  if (essence(text) && essence(held) === essence(text) && held.startsWith("-") === text.startsWith("-")) return `the page reformatted the value: ${holds}`;
-  throw new Problem(`the value was entered, but the page changed it: ${holds}`);
+  rememberCaret(el);
+  return { next: text || enteredText(el) ? "type" : "nothing", secret: isSecret(el) };
 }
 
 /**
- * Gives the focus to the aim, or says which frame has it.
- * @param {Aim & {text?: string, typing?: boolean, keys?: boolean}} request
+ * Says what a field holds, unless that is secret.
+ * @param {Element} el
+ */
+function describeEnteredText(el) {
+  const held = isSecret(el) ? "something else" : quote(truncate(enteredText(el), QUOTED_VALUE_LIMIT));
+  return `${describeElement(el)} now holds ${held}`;
+}
+
+/**
+ * Reports whether two texts differ only in case, spacing and punctuation. Points and a leading minus sign count,
+ * because they change a number.
+ * @param {string} a
+ * @param {string} b
+ */
+function differsOnlyInFormat(a, b) {
+  /** @param {string} text */
+  const unformatted = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}.]/gu, "");
+  return unformatted(a) !== "" && unformatted(a) === unformatted(b) && a.startsWith("-") === b.startsWith("-");
+}
+
+/**
+ * Checks that the field holds the value that was set. It returns a note if the page reformatted it, and else "".
+ * @param {{text: string}} request
+ */
+function endFill({ text }) {
+  const el = actionElement;
+  if (!el?.isConnected) return "";
+  correctCaret(el, text);
+  const held = enteredText(el);
+  /** @param {string} value */
+  const normalised = (value) => (isField(el) ? value.replace(/\r\n?/g, "\n") : collapseSpace(value));
+  if (normalised(held) === normalised(text)) return "";
+  if (differsOnlyInFormat(text, held)) return `the page reformatted the value: ${describeEnteredText(el)}`;
+  throw new Refusal(`the value was entered, but the page changed it: ${describeEnteredText(el)}`);
+}
+
+/** Code editors take their input in a hidden field that is at most this many pixels wide, and show the text apart. */
+const HIDDEN_FIELD_WIDTH = 4;
+
+/** @param {DOMRect[]} rects */
+const showsItsText = (rects) => rects[0]?.width > HIDDEN_FIELD_WIDTH;
+
+/** @type {string | undefined} What the field held before the typing, if the typing has to change that. */
+let textBeforeTyping;
+let sawInputEvent = false;
+
+function recordInputEvent() {
+  sawInputEvent = true;
+}
+
+/**
+ * Makes the focused element that of the action under way. Its place on the screen is not checked.
+ * @param {Element} el
+ * @returns {Resolved}
+ */
+function startActionOnFocus(el) {
+  actionElement = el;
+  return { el, rects: () => [], describe: () => `the focused element ${describeTag(el)}` };
+}
+
+/** @param {Element} el */
+function moveCaretToEnd(el) {
+  if (isField(el) && el.selectionStart !== null) el.setSelectionRange(el.value.length, el.value.length);
+  else if (takesText(el)) getSelection()?.modify("move", "forward", "documentboundary");
+}
+
+/**
+ * Gets ready for keys or for typed text, on the target or else on the focused element. If that is a frame, the answer
+ * names it, and Go asks again there.
+ * @param {Target & {text?: string, typing?: boolean, keys?: boolean}} request
  */
 function beginInput(request) {
-  const aimed = request.index !== undefined || request.steps;
+  const { text = "", typing, steps } = request;
+  const hasTarget = request.index !== undefined || Boolean(steps);
   const focused = focusedElement() ?? document.documentElement;
-  if (!aimed && roleOf(focused) === "iframe") return { frame: adopted.frames.get(focused) ?? "unknown" };
-  const mark = aimed ? controlAt(request) : { el: (current = focused), rects: () => [], name: () => `the focused element ${tagOf(focused).split(" ")[0]}` };
-  const { el } = mark;
-  if (roleOf(el) === "iframe") return takeFocus(mark), { frame: adopted.frames.get(el) ?? "unknown" };
-  if (aimed) checkEnabled(mark);
-  if (request.typing) {
-    if (!takesText(el) && !(isPicked(el) && request.steps)) throw new Problem(`${mark.name()} takes no text; give a text field's index, or use pressKey`);
-    checkWritable(mark);
-    if (aimed && mark.rects()[0]?.width > 4) checkInReach(mark); // code editors type into a speck
+  if (!hasTarget && roleOf(focused) === "iframe") return { frame: frameIdOf(focused) };
+  const resolved = hasTarget ? startActionOnControl(request) : startActionOnFocus(focused);
+  const { el } = resolved;
+  if (roleOf(el) === "iframe") {
+    takeFocus(resolved);
+    return { frame: frameIdOf(el) };
   }
-  if (aimed && el !== focused) {
-    takeFocus(mark);
-    if (isField(el) && el.selectionStart !== null) el.setSelectionRange(el.value.length, el.value.length);
-    else if (takesText(el)) getSelection()?.modify("move", "forward", "documentboundary");
-  } else if (aimed) takeFocus(mark);
-  const replaced = String(getSelection()).length;
-  const keys = request.keys || (isField(el) && el.maxLength === 1); // one box of a code
-  if (request.typing && isField(el) && !isPicked(el)) checkFits(mark, request.text ?? "", el.value.length - replaced, keys);
-  heldBefore = request.typing && request.text && !replaced && mark.rects()[0]?.width > 4 ? heldBy(el) : undefined;
-  noteCaret(el);
-  sawInput = false;
-  invalid = undefined;
-  addEventListener("input", noteInput, true);
+
+  if (hasTarget) checkEnabled(resolved);
+  if (typing) {
+    const typeable = takesText(el) || (isPicker(el) && steps);
+    if (!typeable)
+      throw new Refusal(`${resolved.describe()} takes no text; give a text field's index, or use pressKey`);
+    checkWritable(resolved);
+    if (showsItsText(resolved.rects())) checkReachable(resolved);
+  }
+  if (hasTarget) {
+    takeFocus(resolved);
+    if (el !== focused) moveCaretToEnd(el);
+  }
+
+  const selectedLength = String(getSelection()).length;
+  const isBoxOfCode = isField(el) && el.maxLength === 1;
+  const keys = request.keys || isBoxOfCode;
+  if (typing && isField(el) && !isPicker(el)) checkTextFits(resolved, text, el.value.length - selectedLength, keys);
+
+  const mustChange = typing && text && !selectedLength && showsItsText(resolved.rects());
+  textBeforeTyping = mustChange ? enteredText(el) : undefined;
+  rememberCaret(el);
+  sawInputEvent = false;
+  validationFailure = undefined;
+  addEventListener("input", recordInputEvent, true);
   return { secret: isSecret(el), keys };
 }
 
-let sawInput = false;
-const noteInput = () => (sawInput = true);
-
-/** Returns a note if the field does not hold what was typed, which may be the page's way of taking it. @param {{text: string}} request */
+/**
+ * Checks that the field took the typed text. If it holds something else, which may be the page's way of taking the
+ * text, this returns a note, and else "".
+ * @param {{text: string}} request
+ */
 function endInput({ text }) {
-  if (!current?.isConnected) return "";
-  mendCaret(current, text);
-  const held = heldBy(current);
-  if (held === heldBefore && !sawInput) throw new Problem(`${tagOf(current)} did not take the text: the page blocked it`);
-  const readable = takesText(current) && encloses(current, focusedElement()) && rectsOf(current)[0]?.width > 4;
-  if (!readable || text.includes("\t") || squeeze(held).includes(squeeze(text))) return "";
-  if (isField(current) && held.length === current.maxLength) throw new Problem(`the text was cut at ${held.length} characters: ${holding(current)}`);
-  return `the page changed what was typed: ${holding(current)}`;
-}
-
-/** @param {Aim & {checked?: boolean}} request with the state that is wanted, if any */
-function isChecked(request) {
-  const { el, name } = controlAt(request);
-  if (!isCheckable(el, roleOf(el))) throw new Problem(`${name()} is not a checkbox, a radio button or a switch`);
-  if (request.checked === false && el.matches("input[type=radio]:checked")) throw new Problem(`${name()} is a radio button; check another of its group instead`);
-  return checkedState(el) === true;
-}
-
-/** The state of the element that was just clicked, or null if that is gone. */
-function stillChecked() {
-  const el = current?.closest("label")?.control ?? current;
-  return el?.isConnected ? checkedState(el) === true : null;
-}
-
-/** @param {Aim & {text: string, prefix?: string, suffix?: string, selectionType?: string}} request */
-function selectText(request) {
-  const mark = controlAt(request);
-  const { el } = mark;
-  const { text, prefix = "", suffix = "", selectionType } = request;
-  const walker = document.createTreeWalker(el, NodeFilter.SHOW_TEXT);
-  /** @type {Text[]} */
-  const texts = (request.index !== undefined && itemAt(request.index).texts) || [];
-  if (!texts.length) while (walker.nextNode()) texts.push(/** @type {Text} */ (walker.currentNode));
-  const whole = isField(el) ? el.value : texts.map((node) => node.data).join("");
-  const loose = (/** @type {string} */ s) => s.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
-  const found = [...whole.matchAll(new RegExp(`(?<=${loose(prefix)})${loose(text)}(?=${loose(suffix)})`, "g"))];
-  if (found.length !== 1) throw new Problem(`${mark.name()} has ${JSON.stringify(text)} ${found.length ? `${found.length} times; give a prefix or a suffix` : "nowhere"}`);
-  const [from, to] = [found[0].index, found[0].index + found[0][0].length];
-  const [start, end] = selectionType === "cursor_before" ? [from, from] : selectionType === "cursor_after" ? [to, to] : [from, to];
-  if (takesText(el)) takeFocus(mark);
-  else /** @type {HTMLElement | null} */ (focusedElement())?.blur();
-  if (isField(el)) return el.setSelectionRange(start, end);
-  /** @param {number} offset @returns {[Text, number]} */
-  const position = (offset) => {
-    const node = texts.find((candidate) => offset <= candidate.length || ((offset -= candidate.length), false)) ?? texts[0];
-    return [node, offset];
-  };
-  getSelection()?.setBaseAndExtent(...position(start), ...position(end));
+  const el = actionElement;
+  if (!el?.isConnected) return "";
+  correctCaret(el, text);
+  const held = enteredText(el);
+  if (held === textBeforeTyping && !sawInputEvent) {
+    throw new Refusal(`${describeElement(el)} did not take the text: the page blocked it`);
+  }
+  const readable = takesText(el) && encloses(el, focusedElement()) && showsItsText(rectsOf(el));
+  if (!readable || text.includes("\t") || collapseSpace(held).includes(collapseSpace(text))) return "";
+  if (isField(el) && held.length === el.maxLength) {
+    throw new Refusal(`the text was cut at ${held.length} characters: ${describeEnteredText(el)}`);
+  }
+  return `the page changed what was typed: ${describeEnteredText(el)}`;
 }
 
 /**
- * Fires a clipboard event on the runtime's own clipboard, which is not the desktop's.
+ * Reports whether a control is checked. It only reads, so it may run while an action is under way.
+ * @param {Target & {checked?: boolean}} request `checked` is the state that the caller is about to set, if any
+ */
+function isChecked(request) {
+  const { el, describe } = resolveControl(request);
+  if (!isCheckable(el, roleOf(el))) throw new Refusal(`${describe()} is not a checkbox, a radio button or a switch`);
+  if (request.checked === false && el.matches("input[type=radio]:checked")) {
+    throw new Refusal(`${describe()} is a radio button; check another of its group instead`);
+  }
+  return checkedState(el) === true;
+}
+
+/** Reports whether the element that was just clicked is checked, or returns null if it is gone. */
+function stillChecked() {
+  const el = actionElement?.closest("label")?.control ?? actionElement;
+  return el?.isConnected ? checkedState(el) === true : null;
+}
+
+/** @typedef {Target & {text: string, prefix?: string, suffix?: string, selectionType?: string}} SelectTextRequest */
+
+/**
+ * Selects a text in the target, or puts the caret before or after it.
+ * @param {SelectTextRequest} request
+ */
+function selectText(request) {
+  const resolved = startActionOnControl(request);
+  const { el } = resolved;
+  const run = request.index === undefined ? undefined : itemAt(request.index).textNodes;
+  const nodes = run ?? textNodesIn(el);
+  const whole = isField(el) ? el.value : nodes.map((node) => node.data).join("");
+  let { start, end } = findOnlyOccurrence(whole, request, resolved);
+  if (request.selectionType === "cursor_before") end = start;
+  if (request.selectionType === "cursor_after") start = end;
+
+  if (takesText(el)) takeFocus(resolved);
+  else /** @type {HTMLElement | null} */ (focusedElement())?.blur();
+  if (isField(el)) el.setSelectionRange(start, end);
+  else getSelection()?.setBaseAndExtent(...positionInNodes(nodes, start), ...positionInNodes(nodes, end));
+}
+
+/** @param {Element} el */
+function textNodesIn(el) {
+  const walker = document.createTreeWalker(el, NodeFilter.SHOW_TEXT);
+  const nodes = [];
+  while (walker.nextNode()) nodes.push(/** @type {Text} */ (walker.currentNode));
+  return nodes;
+}
+
+/**
+ * Returns where a text is, between its prefix and its suffix, and refuses unless it is there exactly once. Any run of
+ * white space matches any other.
+ * @param {string} whole
+ * @param {SelectTextRequest} request
+ * @param {Resolved} resolved
+ */
+function findOnlyOccurrence(whole, { text, prefix = "", suffix = "" }, { describe }) {
+  /** @param {string} literal */
+  const patternOf = (literal) => literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
+  const pattern = new RegExp(`(?<=${patternOf(prefix)})${patternOf(text)}(?=${patternOf(suffix)})`, "g");
+  const matches = [...whole.matchAll(pattern)];
+  if (!matches.length) throw new Refusal(`${describe()} has ${quote(text)} nowhere`);
+  if (matches.length > 1) {
+    throw new Refusal(`${describe()} has ${quote(text)} ${matches.length} times; give a prefix or a suffix`);
+  }
+  const [match] = matches;
+  return { start: match.index, end: match.index + match[0].length };
+}
+
+/**
+ * Turns an offset in the joined text of some nodes into a node and an offset in that node.
+ * @param {Text[]} nodes
+ * @param {number} offset
+ * @returns {[Text, number]}
+ */
+function positionInNodes(nodes, offset) {
+  let remaining = offset;
+  for (const node of nodes) {
+    if (remaining <= node.length) return [node, remaining];
+    remaining -= node.length;
+  }
+  return [nodes[0], remaining];
+}
+
+/**
+ * Copies, cuts or pastes with the runtime's own clipboard, which is not the desktop's. The page's listeners come
+ * first, and may do the work themselves.
  * @param {{type: "copy" | "cut" | "paste", data?: Record<string, string>}} request
+ * @returns {Record<string, string>} what was copied or cut, by MIME type
  */
 function clipboardEvent({ type, data = {} }) {
   const el = focusedElement() ?? document.body;
   const clipboardData = new DataTransfer();
-  for (const [mime, text] of Object.entries(data)) clipboardData.setData(mime, text);
+  for (const [mimeType, text] of Object.entries(data)) clipboardData.setData(mimeType, text);
   const selected = isSecret(el) ? "" : String(getSelection());
-  const handled = !el.dispatchEvent(new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
-  if (type !== "paste") {
-    if (type === "cut" && !handled && selected) document.execCommand("delete");
-    return handled ? Object.fromEntries(clipboardData.types.map((mime) => [mime, clipboardData.getData(mime)])) : selected ? { "text/plain": selected } : {};
+  const event = new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true });
+  const handledByPage = !el.dispatchEvent(event);
+
+  if (type === "paste") {
+    if (!handledByPage) paste(el, data, selected.length);
+    return {};
   }
-  if (handled) return {};
-  const rich = data["text/html"] && !isField(el);
+  if (handledByPage) {
+    return Object.fromEntries(clipboardData.types.map((mimeType) => [mimeType, clipboardData.getData(mimeType)]));
+  }
+  if (!selected) return {};
+  if (type === "cut") document.execCommand("delete");
+  return { "text/plain": selected };
+}
+
+/**
+ * Inserts the clipboard's contents in the place of the selection. Rich text gets the HTML, if there is any.
+ * @param {Element} el the focused element
+ * @param {Record<string, string>} data
+ * @param {number} selectedLength
+ */
+function paste(el, data, selectedLength) {
+  const resolved = { el, rects: () => [], describe: () => describeTag(el) };
+  if (!takesText(el)) throw new Refusal(`the focused element ${describeTag(el)} takes no pasted text`);
+  checkWritable(resolved);
   const text = data["text/plain"] ?? "";
-  const mark = { el, rects: () => [], name: () => tagOf(el).split(" ")[0] };
-  if (!takesText(el)) throw new Problem(`the focused element ${mark.name()} takes no pasted text`);
-  checkWritable(mark);
-  if (isField(el)) checkFits(mark, text, el.value.length - selected.length);
-  if (text && !document.execCommand(rich ? "insertHTML" : "insertText", false, rich ? data["text/html"] : text)) throw new Problem(`${mark.name()} did not take the text`);
-  return {};
+  if (isField(el)) checkTextFits(resolved, text, el.value.length - selectedLength);
+  if (!text) return;
+  const html = isField(el) ? "" : data["text/html"];
+  const inserted = document.execCommand(html ? "insertHTML" : "insertText", false, html || text);
+  if (!inserted) throw new Refusal(`${describeTag(el)} did not take the text`);
 }

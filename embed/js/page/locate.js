@@ -1,156 +1,342 @@
-// Locators. Go has parsed them into steps, and has dealt with frames.
+// Finding the elements of a locator. Go has parsed it into steps, and has dealt with the steps that enter frames.
 
-/** @typedef {{text?: string, exact?: boolean, regexp?: string, flags?: string}} Match */
-/** @typedef {{kind: string, value?: string, match?: Match, steps?: Step[], states?: Record<string, unknown>, n?: number, not?: boolean}} Step */
+/** @typedef {{text?: string, exact?: boolean, regexp?: string, flags?: string}} TextMatch */
 /** @typedef {Element | Document} Scope */
 
-/** @param {Match | undefined} match @returns {(text: string) => boolean} */
-function matcher({ text = "", exact, regexp, flags } = {}) {
-  if (regexp !== undefined) return (found) => new RegExp(regexp, flags).test(squeeze(found));
-  const wanted = exact ? squeeze(text) : squeeze(text).toLowerCase();
-  return (found) => (exact ? squeeze(found) === wanted : squeeze(found).toLowerCase().includes(wanted));
+/**
+ * One part of a locator. Its kind says which of the other fields it has.
+ * @typedef {object} Step
+ * @property {string} kind
+ * @property {string} [value] a selector, a role, or the name of an attribute
+ * @property {TextMatch} [match]
+ * @property {Step[]} [steps] an inner locator
+ * @property {Record<string, unknown>} [states] the states that an element with a role must have
+ * @property {number} [n] the position for "nth"
+ * @property {boolean} [not] whether a filter is reversed
+ */
+
+/**
+ * Returns a test for texts. White space is collapsed first. Unless the match is exact, case does not count, and a part
+ * of the text is enough.
+ * @param {TextMatch} [match]
+ * @returns {(candidate: string) => boolean}
+ */
+function textMatcher({ text = "", exact, regexp, flags } = {}) {
+  if (regexp !== undefined) return (candidate) => new RegExp(regexp, flags).test(collapseSpace(candidate));
+  const wanted = collapseSpace(text);
+  if (exact) return (candidate) => collapseSpace(candidate) === wanted;
+  const wantedLower = wanted.toLowerCase();
+  return (candidate) => collapseSpace(candidate).toLowerCase().includes(wantedLower);
 }
 
-/** Leaves out common elements that can have no shadow root, since each one that a script touches costs. */
-const MAYBE_HOSTS = ":not(a, td, tr, li, button, option, img, code, path)";
+/** This leaves out common elements that can have no shadow root, since each element that a script touches costs. */
+const POSSIBLE_HOSTS = ":not(a, td, tr, li, button, option, img, code, path)";
 
-/** @param {Scope | ShadowRoot} scope @param {string} selector @returns {Element[]} also from shadow roots */
+/**
+ * Returns the matches of a selector in a scope and in every shadow root under it.
+ * @param {Scope | ShadowRoot} scope
+ * @param {string} selector
+ * @returns {Element[]}
+ */
 function queryDeep(scope, selector) {
   const found = [...scope.querySelectorAll(selector)];
-  const all = scope.querySelectorAll(MAYBE_HOSTS);
-  for (let i = scope instanceof Element ? -1 : 0, count = all.length; i < count; i++) {
-    const shadow = shadowOf(i < 0 ? /** @type {Element} */ (scope) : all[i]);
-    if (shadow) for (const el of queryDeep(shadow, i < 0 ? selector.replace(/^:scope\s*>?/, "") || ":not(*)" : selector)) found.push(el);
+  const ownShadow = scope instanceof Element ? shadowOf(scope) : undefined;
+  if (ownShadow) {
+    // Inside the scope's own shadow root, :scope matches nothing.
+    const unscoped = selector.replace(/^:scope\s*>?/, "") || ":not(*)";
+    for (const el of queryDeep(ownShadow, unscoped)) found.push(el);
+  }
+  const hosts = scope.querySelectorAll(POSSIBLE_HOSTS);
+  const count = hosts.length;
+  for (let i = 0; i < count; i++) {
+    const shadow = shadowOf(hosts[i]);
+    if (!shadow) continue;
+    for (const el of queryDeep(shadow, selector)) found.push(el);
   }
   return found;
 }
 
-/** Splits CSS into alternatives, each of compounds with a combinator between them. @param {string} selector */
+/** A token is an escape, a quoted string, a combinator or a comma with the space around it, or one character. */
+const CSS_TOKEN = /\\.|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\s*[>+~,]\s*|\s+|./gs;
+
+/**
+ * Splits a selector at its commas into chains. In a chain, compound selectors alternate with the combinators between
+ * them, so "a > b c" is ["a", ">", "b", "", "c"].
+ * @param {string} selector
+ */
 function splitCSS(selector) {
-  const alternatives = [[""]];
+  const chains = [[""]];
   let depth = 0;
-  for (const token of selector.trim().match(/\\.|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\s*[>+~,]\s*|\s+|./gs) ?? []) {
-    const parts = alternatives[alternatives.length - 1];
-    depth += "([".includes(token) ? 1 : ")]".includes(token) ? -1 : 0;
-    if (depth || !/^[\s>+~,]/.test(token)) parts[parts.length - 1] += token;
-    else if (token.includes(",")) alternatives.push([""]);
-    else parts.push(token.trim(), "");
+  for (const token of selector.trim().match(CSS_TOKEN) ?? []) {
+    const chain = chains[chains.length - 1];
+    if (token === "(" || token === "[") depth++;
+    if (token === ")" || token === "]") depth--;
+    const separates = depth === 0 && /^[\s>+~,]/.test(token);
+    if (!separates) chain[chain.length - 1] += token;
+    else if (token.includes(",")) chains.push([""]);
+    else chain.push(token.trim(), "");
   }
-  return alternatives;
+  return chains;
 }
 
-/** queryDeep, with combinators that also lead into shadow roots, as Playwright's do. @param {Scope} scope @param {string} selector */
-function queryPiercing(scope, selector) {
-  /** @param {Element} el @param {string[]} parts @returns {boolean} */
-  const fits = (el, parts) => {
-    const [combinator, compound] = [parts.at(-2), parts.at(-1) ?? ""];
-    if (compound === ":scope" ? el !== scope : !el.matches(compound)) return false;
-    if (combinator === undefined) return true;
-    const step = (/** @type {Element} */ from) => (/[+~]/.test(combinator) ? from.previousElementSibling : (from.parentElement ?? Reflect.get(rootOf(from), "host")));
-    for (let other = step(el); other; other = /[>+]/.test(combinator) ? null : step(other)) if (fits(other, parts.slice(0, -2))) return true;
-    return false;
+/**
+ * Reports whether an element matches a chain from splitCSS, where a shadow host counts as its root's parent.
+ * @param {Element} el
+ * @param {string[]} chain
+ * @param {Scope} scope
+ * @returns {boolean}
+ */
+function matchesChain(el, chain, scope) {
+  const compound = chain.at(-1) ?? "";
+  const matchesLast = compound === ":scope" ? el === scope : el.matches(compound);
+  if (!matchesLast) return false;
+  const combinator = chain.at(-2);
+  if (combinator === undefined) return true;
+
+  const rest = chain.slice(0, -2);
+  const amongSiblings = combinator === "+" || combinator === "~";
+  const onlyNearest = combinator === "+" || combinator === ">";
+  /** @type {(from: Element) => Element | null | undefined} */
+  const next = (from) => {
+    if (amongSiblings) return from.previousElementSibling;
+    return from.parentElement ?? Reflect.get(rootOf(from), "host");
   };
-  const found = queryDeep(scope, selector);
-  const chains = splitCSS(selector).filter((parts) => parts.length > 1);
-  const shadowed = chains.length ? queryDeep(scope, chains.map((parts) => parts.at(-1)).join()).filter((el) => rootOf(el) !== rootOf(scope)) : [];
-  return [...found, ...shadowed.filter((el) => chains.some((parts) => fits(el, parts)))];
+  for (let other = next(el); other; other = next(other)) {
+    if (matchesChain(other, rest, scope)) return true;
+    if (onlyNearest) break;
+  }
+  return false;
 }
 
-/** @type {Map<Element, string>} for one request */
-const textCache = new Map();
+/**
+ * Returns the matches of a CSS selector. As in Playwright, its combinators also lead into shadow roots.
+ * @param {Scope} scope
+ * @param {string} selector
+ */
+function queryCSS(scope, selector) {
+  if (/^:scope\s*[+~]/.test(selector) && scope instanceof Element && scope.parentElement) {
+    // A query finds only descendants, so the scope's siblings have to be asked of its parent.
+    const parent = scope.parentElement;
+    const position = [...parent.children].indexOf(scope) + 1;
+    return [...parent.querySelectorAll(selector.replace(":scope", `:scope > :nth-child(${position})`))];
+  }
+  const found = queryDeep(scope, selector);
+  const chains = splitCSS(selector).filter((chain) => chain.length > 1);
+  if (!chains.length) return found;
+  const lastCompounds = chains.map((chain) => chain.at(-1)).join();
+  const inShadowRoots = queryDeep(scope, lastCompounds).filter((el) => rootOf(el) !== rootOf(scope));
+  return [...found, ...inShadowRoots.filter((el) => chains.some((chain) => matchesChain(el, chain, scope)))];
+}
 
-/** @param {Element} el @returns {string} */
+/**
+ * Returns the elements of an XPath. A path that starts with a slash starts at the scope.
+ * @param {Scope} scope
+ * @param {string} path
+ */
+function queryXPath(scope, path) {
+  const scoped = path.startsWith("/") && scope !== document ? `.${path}` : path;
+  const result = document.evaluate(scoped, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  const nodes = Array.from({ length: result.snapshotLength }, (_, i) => /** @type {Node} */ (result.snapshotItem(i)));
+  return nodes.filter(isElement);
+}
+
+/** @type {Map<Element, string>} The results of fullText. They last for one request. */
+const fullTextCache = new Map();
+
+/**
+ * Returns all the text in an element, hidden or not, with that of shadow roots and of inputs that are buttons.
+ * @param {Element} el
+ * @returns {string}
+ */
 function fullText(el) {
-  let text = textCache.get(el);
-  if (text !== undefined) return text;
-  text = el instanceof HTMLInputElement && /^(submit|button|reset)$/.test(el.type) ? el.value : "";
-  if (!NEVER_DRAWN.has(localNameOf(el))) eachChild(el, (child) => (text += child instanceof Text ? child.data : isElement(child) ? fullText(child) : ""));
-  textCache.set(el, text);
+  const cached = fullTextCache.get(el);
+  if (cached !== undefined) return cached;
+  let text = el instanceof HTMLInputElement && /^(submit|button|reset)$/.test(el.type) ? el.value : "";
+  if (!NEVER_DRAWN.has(localNameOf(el))) {
+    eachChild(el, (child) => {
+      if (child instanceof Text) text += child.data;
+      else if (isElement(child)) text += fullText(child);
+    });
+  }
+  fullTextCache.set(el, text);
   return text;
 }
 
-/** The innermost elements whose text matches. @param {Element[]} candidates @param {Match | undefined} match */
-function innermost(candidates, match) {
-  const matches = matcher(match);
+/**
+ * Returns the candidates whose text matches, and that have no child whose text matches too.
+ * @param {Element[]} candidates
+ * @param {(text: string) => boolean} matches
+ */
+function innermostWithText(candidates, matches) {
   return candidates.filter((el) => {
-    let inside = false;
     if (!matches(fullText(el)) || document.head?.contains(el)) return false;
-    eachChild(el, (child) => (inside ||= isElement(child) && matches(fullText(child))));
-    return !inside;
+    let childMatches = false;
+    eachChild(el, (child) => {
+      childMatches ||= isElement(child) && matches(fullText(child));
+    });
+    return !childMatches;
   });
 }
 
-/** @type {Record<string, (el: Element) => unknown>} */
-const STATES = { checked: checkedState, pressed: checkedState, disabled: isDisabled, expanded: isExpanded, selected: isSelected, level: levelOf };
+/** @type {[option: string, read: (el: Element) => unknown][]} The options of getByRole that ask for a state. */
+const ROLE_STATE_READERS = [
+  ["checked", checkedState],
+  ["pressed", checkedState],
+  ["disabled", isDisabled],
+  ["expanded", expandedState],
+  ["selected", isSelected],
+  ["level", levelOf],
+];
 
-/** @param {Element} el @param {Step} step @param {(text: string) => boolean} named */
-function hasRole(el, { value, match, states = {} }, named) {
+/**
+ * Reports whether an element has the role, the name and the states that a step asks for.
+ * @param {Element} el
+ * @param {Step} step
+ * @param {(name: string) => boolean} matchesName
+ */
+function matchesRole(el, { value, match, states = {} }, matchesName) {
   const role = roleOf(el);
-  if (role !== (value === "image" ? "img" : value) || (match && !named(nameOf(el, role, NAMED_BY_CONTENT.has(role) || TABULAR.has(role))))) return false;
-  const drawn = (role === "option" && el.closest("select")) || (el.matches(USED_BY_LABEL) && labelsOf(el).find(isVisible)) || el;
-  const hidden = () => !(drawn.checkVisibility({ visibilityProperty: true }) || isVisible(drawn)) || closest(el, (outer) => outer.getAttribute("aria-hidden") === "true");
-  return Object.keys(STATES).every((state) => states[state] === undefined || STATES[state](el) === states[state]) && Boolean(states.includeHidden || !hidden());
+  if (role !== (value === "image" ? "img" : value)) return false;
+  const namedByContent = ROLES_NAMED_BY_CONTENT.has(role) || TABULAR_ROLES.has(role);
+  if (match && !matchesName(nameOf(el, role, namedByContent))) return false;
+  for (const [option, readState] of ROLE_STATE_READERS) {
+    if (states[option] !== undefined && readState(el) !== states[option]) return false;
+  }
+  return Boolean(states.includeHidden) || !isHiddenFromRoles(el, role);
 }
 
-/** @param {Scope} scope @param {Step} step @returns {Element[]} */
+/**
+ * Reports whether getByRole skips an element as hidden. An option is as visible as its <select>, and a control that is
+ * operated by its label is as visible as that.
+ * @param {Element} el
+ * @param {string} role
+ */
+function isHiddenFromRoles(el, role) {
+  const select = role === "option" ? el.closest("select") : null;
+  const label = el.matches(OPERATED_BY_LABEL) ? labelsOf(el).find(isVisible) : undefined;
+  const drawn = select ?? label ?? el;
+  if (!drawn.checkVisibility({ visibilityProperty: true }) && !isVisible(drawn)) return true;
+  return Boolean(closest(el, (outer) => outer.getAttribute("aria-hidden") === "true"));
+}
+
+const POSSIBLY_LABELLED = "input, select, textarea, button, meter, output, progress, [aria-label], [aria-labelledby]";
+
+/**
+ * Returns each text that labels an element.
+ * @param {Element} el
+ */
+function labelTextsOf(el) {
+  const texts = [
+    referencedText(el, "aria-labelledby"),
+    el.getAttribute("aria-label") ?? "",
+    ...labelsOf(el).map((label) => contentOf(label, el, true)),
+  ];
+  return texts.filter(Boolean);
+}
+
+/**
+ * Returns what a step that searches finds in one scope.
+ * @param {Scope} scope
+ * @param {Step} step
+ * @returns {Element[]}
+ */
 function search(scope, step) {
   const { kind, value = "" } = step;
-  const matches = matcher(step.match);
+  const matches = textMatcher(step.match);
   switch (kind) {
     case "css":
-      if (/^:scope\s*[+~]/.test(value) && scope instanceof Element && scope.parentElement) {
-        const place = [...scope.parentElement.children].indexOf(scope) + 1;
-        return [...scope.parentElement.querySelectorAll(value.replace(":scope", `:scope > :nth-child(${place})`))];
-      }
-      return queryPiercing(scope, value);
-    case "xpath": {
-      const found = document.evaluate(value.startsWith("/") && scope !== document ? `.${value}` : value, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
-      return Array.from({ length: found.snapshotLength }, (_, i) => /** @type {Node} */ (found.snapshotItem(i))).filter(isElement);
-    }
+      return queryCSS(scope, value);
+    case "xpath":
+      return queryXPath(scope, value);
     case "role":
-      return queryDeep(scope, "*").filter((el) => hasRole(el, step, matches));
-    case "text":
-      return innermost([...(scope instanceof Element ? [scope] : []), ...queryDeep(scope, "*")], step.match);
+      return queryDeep(scope, "*").filter((el) => matchesRole(el, step, matches));
+    case "text": {
+      const inside = queryDeep(scope, "*");
+      return innermostWithText(scope instanceof Element ? [scope, ...inside] : inside, matches);
+    }
     case "label":
-      return queryDeep(scope, "input, select, textarea, button, meter, output, progress, [aria-label], [aria-labelledby]").filter((el) =>
-        [referredText(el, "aria-labelledby"), el.getAttribute("aria-label") ?? "", ...labelsOf(el).map((label) => contentOf(label, el, true))].some((text) => text && matches(text)),
-      );
-    default:
+      return queryDeep(scope, POSSIBLY_LABELLED).filter((el) => labelTextsOf(el).some(matches));
+    default: // The step matches the text of an attribute.
       return queryDeep(scope, `[${value}]`).filter((el) => matches(el.getAttribute(value) ?? ""));
   }
 }
 
-/** @param {Element[]} elements */
-const inOrder = (elements) => [...new Set(elements)].sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
+/**
+ * Sorts elements as they are in the document, and drops repeats.
+ * @param {Element[]} elements
+ */
+function inDocumentOrder(elements) {
+  const unique = [...new Set(elements)];
+  return unique.sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
+}
 
-/** @param {Step[]} steps @param {Scope} root @returns {Element[]} */
-function locate(steps, root = document) {
-  /** @type {any[]} */
-  let found = [root];
-  for (const step of steps) {
-    const inner = step.steps ?? [];
-    /** @param {(el: Element) => boolean} test */
-    const keep = (test) => found.filter((el) => test(el) !== Boolean(step.not));
-    if (step.kind === "nth") found = [found.at(step.n ?? 0) ?? []].flat();
-    else if (step.kind === "visible") found = keep(isVisible);
-    else if (step.kind === "has") found = keep((el) => locate(inner, el).length > 0);
-    else if (step.kind === "hasText") found = keep((el) => matcher(step.match)(fullText(el)));
-    else if (step.kind === "ownText") found = innermost(found, step.match);
-    else if (step.kind === "and") found = [...new Set(found).intersection(new Set(locate(inner, root)))];
-    else if (step.kind === "or") found = inOrder([...found, ...locate(inner, root)]);
-    else if (step.kind === "any") found = inOrder(found.flatMap((scope) => inner.flatMap((one) => locate(one.steps ?? [], scope))));
-    else found = [...new Set(found.flatMap((scope) => search(scope, step)))];
+/**
+ * Returns what one step makes of the elements that were found so far.
+ * @param {Element[]} found
+ * @param {Step} step
+ * @param {Scope} root where the whole locator started
+ * @returns {Element[]}
+ */
+function applyStep(found, step, root) {
+  const inner = step.steps ?? [];
+  const matches = textMatcher(step.match);
+  /** @param {(el: Element) => boolean} test */
+  const keep = (test) => found.filter((el) => (step.not ? !test(el) : test(el)));
+  switch (step.kind) {
+    case "nth": {
+      const el = found.at(step.n ?? 0);
+      return el ? [el] : [];
+    }
+    case "visible":
+      return keep(isVisible);
+    case "has":
+      return keep((el) => locate(inner, el).length > 0);
+    case "hasText":
+      return keep((el) => matches(fullText(el)));
+    case "ownText":
+      return innermostWithText(found, matches);
+    case "and":
+      return [...new Set(found).intersection(new Set(locate(inner, root)))];
+    case "or":
+      return inDocumentOrder([...found, ...locate(inner, root)]);
+    case "any":
+      return inDocumentOrder(found.flatMap((scope) => inner.flatMap((choice) => locate(choice.steps ?? [], scope))));
+    default:
+      return [...new Set(found.flatMap((scope) => search(scope, step)))];
   }
+}
+
+/**
+ * Returns all the elements of a locator.
+ * @param {Step[]} steps
+ * @param {Scope} [root]
+ */
+function locate(steps, root = document) {
+  let found = /** @type {Element[]} */ ([root]); // The first step's search takes the document's place.
+  for (const step of steps) found = applyStep(found, step, root);
   return found;
 }
 
-/** A locator's one element: its only match, or the only one that is visible. @param {Step[]} steps */
+/** How many of the matches of an ambiguous locator a message lists. */
+const LISTED_MATCHES = 5;
+
+/**
+ * Returns the one element of a locator: its only match, or the only one that is visible.
+ * @param {Step[]} steps
+ */
 function locateOne(steps) {
   const found = locate(steps);
-  if (!found.length) throw new Problem("nothing matches", true);
-  const visible = found.length > 1 ? found.filter(isVisible) : found;
+  if (!found.length) throw new TemporaryRefusal("nothing matches");
+  if (found.length === 1) return found[0];
+  const visible = found.filter(isVisible);
   if (visible.length === 1) return visible[0];
-  if (!visible.length) throw new Problem(`strict mode violation: ${found.length} elements match, and none is visible`, true);
-  const list = visible.slice(0, 5).map((el, i) => `${i + 1}) ${tagOf(el)}`);
-  throw new Problem(`strict mode violation: ${visible.length} elements match: ${list.join(" ")}${visible.length > 5 ? " …" : ""}; narrow the locator, or use first() or nth()`);
+  if (!visible.length) {
+    throw new TemporaryRefusal(`strict mode violation: ${found.length} elements match, and none is visible`);
+  }
+  const listed = visible.slice(0, LISTED_MATCHES).map((el, i) => `${i + 1}) ${describeElement(el)}`);
+  if (visible.length > LISTED_MATCHES) listed.push("…");
+  throw new Refusal(
+    `strict mode violation: ${visible.length} elements match: ${listed.join(" ")}; ` +
+      "narrow the locator, or use first() or nth()",
+  );
 }

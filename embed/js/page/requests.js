@@ -1,160 +1,276 @@
-// What Go can ask of a frame.
+// What Go can ask of a frame, and the global through which it asks.
 
-/** @type {Record<string, (el: any, argument: string) => unknown>} */
-const READERS = {
+/** @type {Record<string, (el: any, argument: string) => unknown>} What `read` can say of a locator's one element. */
+const ELEMENT_READERS = {
   innerText: (el) => el.innerText ?? el.textContent,
   textContent: (el) => el.textContent,
   getAttribute: (el, name) => el.getAttribute(name),
   isEnabled: (el) => !isDisabled(el),
   inputValue(el) {
     const control = el.control ?? el;
-    if (!isField(control) && !(control instanceof HTMLSelectElement)) throw new Problem(`${tagOf(el)} is not an <input>, a <textarea> or a <select>`);
-    return control.value;
+    if (isField(control) || control instanceof HTMLSelectElement) return control.value;
+    throw new Refusal(`${describeElement(el)} is not an <input>, a <textarea> or a <select>`);
   },
 };
 
-/** @param {Aim & {what: string, text?: string}} request */
+/**
+ * Answers a locator's question. It can run while an action is under way, so it changes nothing.
+ * @param {Target & {what: string, text?: string}} request
+ */
 function read(request) {
   const { what, steps = [], text = "" } = request;
-  if (what === "count") return locate(steps).length;
-  if (what === "allTextContents") return locate(steps).map((el) => el.textContent);
-  if (what === "isVisible") return locate(steps).some(isVisible) && isVisible(locateOne(steps));
-  return what === "isChecked" ? isChecked(request) : READERS[what](locateOne(steps), text);
+  switch (what) {
+    case "count":
+      return locate(steps).length;
+    case "allTextContents":
+      return locate(steps).map((el) => el.textContent);
+    case "isVisible":
+      return locate(steps).some(isVisible) && isVisible(locateOne(steps));
+    case "isChecked":
+      return isChecked(request);
+    default:
+      return ELEMENT_READERS[what](locateOne(steps), text);
+  }
 }
 
-/** @param {Aim & {state: string}} request */
+/**
+ * Refuses until a locator is in a state.
+ * @param {Target & {state: "attached" | "detached" | "visible" | "hidden"}} request
+ */
 function checkState({ steps = [], state }) {
   const found = locate(steps);
-  const shown = state === "attached" || state === "detached" ? found.length > 0 : found.some(isVisible);
-  if (shown !== (state === "attached" || state === "visible")) throw new Problem(found.length ? `it is not ${state}` : "nothing matches", true);
+  const present = state === "attached" || state === "detached" ? found.length > 0 : found.some(isVisible);
+  const wantsPresent = state === "attached" || state === "visible";
+  if (present !== wantsPresent) throw new TemporaryRefusal(found.length ? `it is not ${state}` : "nothing matches");
 }
 
-/** @type {Element[]} for Go to take by reference */
-let picked = [];
-/** @type {(() => void)[]} */
-let undoDressing = [];
+/** @param {Target} target */
+function frameOfTarget(target) {
+  const { el, describe } = resolveTarget(target);
+  if (roleOf(el) !== "iframe") throw new Refusal(`${describe()} is not a frame`);
+  return frameIdOf(el);
+}
 
-/** Readies the page for a screenshot: hides frames that are not approved, and draws indices. @param {{hide?: string[], annotate?: boolean}} request */
-function prepareScreenshot({ hide = [], annotate }) {
-  for (const owner of hide.length ? queryDeep(document, FRAME_OWNERS) : []) {
-    if (!hide.includes(adopted.frames.get(owner) ?? "")) continue;
-    const hidden = owner.animate({ opacity: [0, 0] }, { fill: "forwards" }); // changes nothing in the DOM
-    undoDressing.push(() => hidden.cancel());
+/**
+ * Returns the top left and the bottom right corner of a target, or no points if it is not visible.
+ * @param {Target} target
+ */
+function boundingCorners(target) {
+  const { el } = resolveTarget(target);
+  if (!isVisible(el)) return { points: [] };
+  const rect = el.getBoundingClientRect();
+  const topLeft = [rect.left, rect.top];
+  const bottomRight = [rect.right, rect.bottom];
+  return { points: [topLeft, bottomRight] };
+}
+
+/** @type {Element[]} A reply is JSON and can hold no element, so Go takes these by reference in a call of its own. */
+let collected = [];
+
+/**
+ * Collects a target's element, or all the elements of a locator, and returns how many they are.
+ * @param {Target & {all?: boolean}} request
+ */
+function collectElements(request) {
+  collected = request.all ? locate(request.steps ?? []) : [resolveTarget(request).el];
+  return collected.length;
+}
+
+/**
+ * Collects the target if it is a file input, and reports whether it is.
+ * @param {Target & {count: number}} request `count` is how many files it has to take
+ */
+function collectFileInput(request) {
+  const resolved = startActionOnControl(request);
+  const { el, describe } = resolved;
+  checkEnabled(resolved);
+  if (!isFileInput(el)) return false;
+  if (request.count > 1 && !el.multiple) throw new Refusal(`${describe()} takes only one file`);
+  collected = [el];
+  return true;
+}
+
+/** @param {Target} target */
+function clearFiles(target) {
+  const resolved = startActionOnControl(target);
+  const { el, describe } = resolved;
+  checkEnabled(resolved);
+  if (!isFileInput(el)) throw new Refusal(`${describe()} is no file input`);
+  el.value = "";
+  dispatchInputAndChange(el);
+}
+
+/**
+ * Starts a download of what a target shows or links to.
+ * @param {Target} target
+ */
+async function saveMedia(target) {
+  const { el, describe } = resolveTarget(target);
+  const source = Reflect.get(el, "currentSrc") || Reflect.get(el, "href");
+  if (!source) throw new Refusal(`${describe()} has no media or link to download`);
+  const response = await fetch(source).catch(() => undefined);
+  if (!response?.ok) {
+    const address = truncate(source, QUOTED_VALUE_LIMIT);
+    throw new Refusal(`this page cannot fetch ${address}; open that address, and download it there`);
   }
+  const link = document.createElement("a");
+  link.download = fileNameOf(source);
+  link.href = URL.createObjectURL(await response.blob());
+  link.click();
+}
+
+/** @param {string} address */
+function fileNameOf(address) {
+  if (!address.startsWith("http")) return "media";
+  return decodeURIComponent(new URL(address).pathname.split("/").at(-1) ?? "");
+}
+
+/** @type {(() => void)[]} The functions that undo what prepareScreenshot did to the page. */
+const screenshotCleanups = [];
+
+/**
+ * Hides the frames that are not approved, draws the indices if asked to, and returns the page's measures.
+ * @param {{hide?: string[], annotate?: boolean}} request
+ */
+function prepareScreenshot({ hide = [], annotate }) {
+  if (hide.length) hideFrames(hide);
   if (annotate) drawIndices();
   const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
-  return { view: { x: scrollX, y: scrollY, ...viewport() }, page: { width: scrollWidth, height: scrollHeight }, ratio: devicePixelRatio };
+  return {
+    view: { x: scrollX, y: scrollY, ...viewportSize() },
+    page: { width: scrollWidth, height: scrollHeight },
+    ratio: devicePixelRatio,
+  };
 }
 
+function restoreAfterScreenshot() {
+  for (const cleanUp of screenshotCleanups.splice(0)) cleanUp();
+}
+
+/** @param {string[]} frameIds */
+function hideFrames(frameIds) {
+  for (const owner of queryDeep(document, FRAME_OWNERS)) {
+    if (!frameIds.includes(reported.frameIds.get(owner) ?? "")) continue;
+    // Unlike a style, an animation changes nothing in the DOM.
+    const animation = owner.animate({ opacity: [0, 0] }, { fill: "forwards" });
+    screenshotCleanups.push(() => animation.cancel());
+  }
+}
+
+/** How an index is drawn. The measures are in CSS pixels. */
+const INDEX_BADGE = { font: "bold 11px sans-serif", color: "#d0006f", height: 13, baseline: 10, padding: 2 };
+
+/** Outlines each control that the pointer can reach, with its index, on a canvas above the page. */
 function drawIndices() {
-  const canvas = Object.assign(document.createElement("canvas"), viewport(), { popover: "manual" });
+  const canvas = document.createElement("canvas");
+  canvas.width = innerWidth;
+  canvas.height = innerHeight;
+  canvas.popover = "manual"; // A popover is in the top layer, so it is drawn even over a modal dialog.
   canvas.style.cssText = "all: initial; position: fixed; inset: 0; pointer-events: none";
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  pen.font = "bold 11px sans-serif";
-  for (const { index, node, role, states } of indexed) {
-    if (!isElement(node) || !(INTERACTIVE.has(role) || states.includes("k"))) continue;
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.font = INDEX_BADGE.font;
+  for (const { index, node, role, states } of indexedItems) {
+    const isControl = INTERACTIVE_ROLES.has(role) || states.includes(STATE.clickable);
+    if (!isControl || !isElement(node)) continue;
     const [rect] = rectsOf(node);
-    if (!rect || !pointsIn([rect]).some((point) => reaches(node, elementAt(...point)))) continue;
-    const top = Math.max(0, rect.top - 12);
-    pen.strokeStyle = pen.fillStyle = "#d0006f";
-    pen.strokeRect(rect.left, rect.top, rect.width, rect.height);
-    pen.fillRect(rect.left, top, pen.measureText(String(index)).width + 4, 13);
-    pen.fillStyle = "#fff";
-    pen.fillText(String(index), rect.left + 2, top + 10);
+    const reachable = rect && samplePoints([rect]).some((point) => reaches(node, elementAt(...point)));
+    if (reachable) drawIndex(context, String(index), rect);
   }
   document.documentElement.append(canvas);
   canvas.showPopover();
-  undoDressing.push(() => canvas.remove());
+  screenshotCleanups.push(() => canvas.remove());
 }
 
+/**
+ * Outlines a rectangle, and puts a badge on its top edge.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {DOMRect} rect
+ */
+function drawIndex(context, text, rect) {
+  const { color, height, baseline, padding } = INDEX_BADGE;
+  const badgeTop = Math.max(0, rect.top + context.lineWidth - height);
+  context.strokeStyle = color;
+  context.strokeRect(rect.left, rect.top, rect.width, rect.height);
+  context.fillStyle = color;
+  context.fillRect(rect.left, badgeTop, context.measureText(text).width + 2 * padding, height);
+  context.fillStyle = "#fff";
+  context.fillText(text, rect.left + padding, badgeTop + baseline);
+}
+
+/** Go names a request by its key here. Each takes one JSON value, and returns one or throws. */
 const requests = {
   tree,
+  title: () => document.title.toWellFormed(),
+  read,
+  checkState,
+  isChecked,
+  expandedState: (/** @type {Target} */ target) => expandedState(resolveTarget(target).el) ?? null,
+  boundingCorners,
+  frameOfTarget,
+  collectElements,
+
   findPoints,
   mapFromFrame,
   frameAt,
-  inputOutcome,
   waitForPaint,
+  inputOutcome,
+  stillChecked,
+
   beginFill,
   endFill,
   beginInput,
   endInput,
-  isChecked,
-  stillChecked,
   selectOptions,
   chooseCurrentOption,
   selectText,
   clipboardEvent,
-  read,
-  checkState,
+
+  collectFileInput,
+  clearFiles,
+  saveMedia,
+
   prepareScreenshot,
-  restoreAfterScreenshot: () => undoDressing.splice(0).forEach((undo) => undo()),
-  title: () => document.title.toWellFormed(),
-  /** @param {Aim} aim */
-  frameOfTarget(aim) {
-    const { el, name } = markOf(aim);
-    if (roleOf(el) !== "iframe") throw new Problem(`${name()} is not a frame`);
-    return adopted.frames.get(el) ?? "unknown";
-  },
-  /** @param {Aim & {all?: boolean}} aim */
-  collectElements: (aim) => (picked = aim.all ? locate(aim.steps ?? []) : [markOf(aim).el]).length,
-  /** @param {Aim & {count: number}} request */
-  collectFileInput(request) {
-    const mark = controlAt(request);
-    checkEnabled(mark);
-    if (!(mark.el instanceof HTMLInputElement) || mark.el.type !== "file") return false;
-    if (request.count > 1 && !mark.el.multiple) throw new Problem(`${mark.name()} takes only one file`);
-    picked = [mark.el];
-    return true;
-  },
-  /** @param {Aim} aim */
-  clearFiles(aim) {
-    const mark = controlAt(aim);
-    checkEnabled(mark);
-    if (!(mark.el instanceof HTMLInputElement) || mark.el.type !== "file") throw new Problem(`${mark.name()} is no file input`);
-    mark.el.value = "";
-    announce(mark.el);
-  },
-  /** @param {Aim} aim */
-  expandedState: (aim) => isExpanded(markOf(aim).el) ?? null,
-  /** @param {Aim} aim */
-  boundingCorners(aim) {
-    const { el } = markOf(aim);
-    const { left, top, right, bottom } = el.getBoundingClientRect();
-    return { points: isVisible(el) ? [[left, top], [right, bottom]] : [] };
-  },
-  /** @param {Aim} aim */
-  async saveMedia(aim) {
-    const { el, name } = markOf(aim);
-    const source = Reflect.get(el, "currentSrc") || Reflect.get(el, "href");
-    if (!source) throw new Problem(`${name()} has no media or link to download`);
-    const response = await fetch(source).catch(() => undefined);
-    if (!response?.ok) throw new Problem(`this page cannot fetch ${source.slice(0, 200)}; open that address, and download it there`);
-    const download = source.startsWith("http") ? decodeURIComponent(new URL(source).pathname.split("/").pop() ?? "") : "media";
-    Object.assign(document.createElement("a"), { href: URL.createObjectURL(await response.blob()), download }).click();
-  },
+  restoreAfterScreenshot,
 };
+
+/** The page may change between two requests, so nothing that was cached during one outlasts it. */
+function clearRequestCaches() {
+  labelCache.clear();
+  fullTextCache.clear();
+  resetGeneratedTextFilter();
+}
 
 Object.assign(globalThis, {
   cuad: {
-    /** @param {keyof typeof requests} name @param {any} request */
+    /**
+     * Runs a request. The reply has its value, or else why it failed and whether it is worth trying again.
+     * @param {keyof typeof requests} name
+     * @param {any} request
+     */
     async request(name, request) {
       try {
         return { value: await requests[name](request ?? {}) };
       } catch (/** @type {any} */ error) {
         return { problem: String(error?.message).toWellFormed(), retry: error?.retry };
       } finally {
-        labelIndex.clear();
-        textCache.clear();
-        Object.assign(generating, { asked: 0, selector: "" });
+        clearRequestCaches();
       }
     },
-    takeCollected: () => picked.splice(0),
-    /** @param {"listeners" | "roots" | "frames"} kind @param {string} frame @param {any[]} nodes */
-    register(kind, frame, ...nodes) {
+
+    takeCollected: () => collected.splice(0),
+
+    /**
+     * Takes note of nodes that the browser reported.
+     * @param {"listeners" | "roots" | "frames"} kind
+     * @param {string} frameId for "frames", the id of the frame that the node holds
+     * @param {any[]} nodes
+     */
+    register(kind, frameId, ...nodes) {
       for (const node of nodes) {
-        if (kind === "listeners") adopted.listeners.add(node);
-        else if (kind === "roots") adopted.roots.set(node.host, node);
-        else adopted.frames.set(node, frame);
+        if (kind === "listeners") reported.clickListeners.add(node);
+        else if (kind === "roots") reported.closedRoots.set(node.host, node);
+        else reported.frameIds.set(node, frameId);
       }
     },
   },

@@ -1,76 +1,168 @@
-// Frameworks give a row another record and keep its nodes, so "Remove" alone does
-// not say what it removes. Such a control keeps its index only while its row
-// holds the same record.
+// Whether an index still means what it meant when it was observed.
+//
+// For most nodes it is enough that they say the same. But frameworks give a row another record and keep its nodes, so
+// "Remove" alone does not say what it removes. Such a control keeps its index only while its row holds the same record.
+// A record is the list of the texts in a row.
 
-/** @param {string} tag @param {string} role */
+/**
+ * Reports whether an element is a table row or a list item, by its tag or by its role.
+ * @param {string} tag
+ * @param {string} role
+ */
 const isRow = (tag, role) => tag === "tr" || tag === "li" || role === "row" || role === "listitem";
 
 /** @param {Item} item */
-const actsOnItsRow = ({ role, states }) => role === "button" || states.includes("x") || states.includes("k");
+function actsOnItsRow({ role, states }) {
+  return role === "button" || states.includes(STATE.checkable) || states.includes(STATE.clickable);
+}
 
-/** @type {WeakMap<Element, string[]>} what each row held at the last walk */
-const records = new WeakMap();
+/** @type {WeakMap<Element, string[]>} The record that each row held at the last walk. */
+const lastRecords = new WeakMap();
 /** @type {string[]} */
 const NO_RECORD = [];
 
-/** A list item that is only a button has none, and is part of the row around it. @param {Item} item */
+/**
+ * Returns the record of an item that stands for a row. A list item that only wraps a button has none, and is part of
+ * the row around it.
+ * @param {Item} item
+ */
 function recordOf(item) {
   if (!item.rowElement) return NO_RECORD;
-  if (!INTERACTIVE.has(item.role)) return wordsOf(item);
+  if (!INTERACTIVE_ROLES.has(item.role)) return collectRowTexts(item, []);
   return item.node === item.rowElement ? [item.name] : NO_RECORD;
 }
 
-/** What a row says, apart from its controls and the rows in it. @param {Item} item @param {string[]} words */
-function wordsOf({ items }, words = []) {
-  for (const item of items) {
-    if (item.rowElement || (INTERACTIVE.has(item.role) && item.role !== "link")) continue;
-    if (item.name) words.push(item.name);
-    wordsOf(item, words);
+/**
+ * Adds what a row says to a list, and returns the list. Links count, but other controls and nested rows do not.
+ * @param {Item} item
+ * @param {string[]} texts
+ */
+function collectRowTexts(item, texts) {
+  for (const child of item.children) {
+    if (child.rowElement || (INTERACTIVE_ROLES.has(child.role) && child.role !== "link")) continue;
+    if (child.name) texts.push(child.name);
+    collectRowTexts(child, texts);
   }
-  return words;
+  return texts;
 }
 
-/** How much of a row's start is compared loosely. */
-const TELLING_WORDS = 6;
+/** How many of a record's first texts identify it in a loose comparison. */
+const IDENTIFYING_TEXTS = 6;
 
-/** After the first words, small numbers are usually counts and totals. @param {string[]} words */
-const blurred = (words) => words.map((word, i) => (i ? word.replace(/\b\d{1,3}\b/g, "0") : word));
-
-/** @param {string[]} words */
-const gistOf = (words) => blurred(words.slice(0, TELLING_WORDS)).join("\n");
-
-/** @type {WeakMap<Item[], Map<string, Item[]>>} an observation's rows by their gist, made when first needed */
-const rowsByGist = new WeakMap();
-
-/** Whether another row, as last observed, could pass for one with these words. @param {Element} row @param {string[]} words */
-function hasLookalike(row, words) {
-  const rows = rowsByGist.get(indexed) ?? Map.groupBy(indexed.filter((item) => item.rowElement), (item) => gistOf(recordOf(item)));
-  rowsByGist.set(indexed, rows);
-  return words.length > 0 && Boolean(rows.get(gistOf(words))?.some((item) => item.rowElement !== row));
+/**
+ * Makes all small numbers alike in each text but the first, since there they are usually counts and totals.
+ * @param {string[]} record
+ */
+function withoutSmallNumbers(record) {
+  return record.map((text, i) => (i === 0 ? text : text.replace(/\b\d{1,3}\b/g, "0")));
 }
 
 /**
- * Text may come or go, as a menu's does, and small numbers may change, unless
- * that is all that tells it from another row. Any other change may be another record.
- * @param {Element} row @param {string[]} was @param {string[]} is
+ * Returns a key that is the same for records which a loose comparison cannot tell apart.
+ * @param {string[]} record
  */
-function isSameRecord(row, was, is) {
-  if (was.length === is.length && was.every((word, i) => word === is[i])) return true;
-  const [a, b] = [was, is].map(blurred);
-  /** @param {string[]} some @param {string[]} all */
-  const within = (some, all) => some.slice(0, TELLING_WORDS).every((word) => all.includes(word));
-  return (within(a, b) || within(b, a)) && !hasLookalike(row, was) && !hasLookalike(row, is);
+const looseKeyOf = (record) => withoutSmallNumbers(record.slice(0, IDENTIFYING_TEXTS)).join("\n");
+
+/** @type {WeakMap<Item[], Map<string, Item[]>>} An observation's rows by their loose key, made when first needed. */
+const rowsByLooseKey = new WeakMap();
+
+/**
+ * Reports whether another row, as it was last observed, could pass for one with this record.
+ * @param {Element} row
+ * @param {string[]} record
+ */
+function hasLookalike(row, record) {
+  let groups = rowsByLooseKey.get(indexedItems);
+  if (!groups) {
+    const rows = indexedItems.filter((item) => item.rowElement);
+    groups = Map.groupBy(rows, (item) => looseKeyOf(recordOf(item)));
+    rowsByLooseKey.set(indexedItems, groups);
+  }
+  if (!record.length) return false;
+  const alike = groups.get(looseKeyOf(record)) ?? [];
+  return alike.some((item) => item.rowElement !== row);
 }
 
-/** Says how a control's row has changed since it was observed, if it may be another record's. @param {Item} control */
+/**
+ * Reports whether a record has all the texts that identify another.
+ * @param {string[]} record
+ * @param {string[]} other
+ */
+const hasIdentityOf = (record, other) => other.slice(0, IDENTIFYING_TEXTS).every((text) => record.includes(text));
+
+/**
+ * Reports whether a row still holds the same record. Text may come or go, as a menu's does, and small numbers may
+ * change, unless that is all that tells the row from another. Any other change may be another record.
+ * @param {Element} row
+ * @param {string[]} before
+ * @param {string[]} after
+ */
+function isSameRecord(row, before, after) {
+  if (before.length === after.length && before.every((text, i) => text === after[i])) return true;
+  const looseBefore = withoutSmallNumbers(before);
+  const looseAfter = withoutSmallNumbers(after);
+  if (!hasIdentityOf(looseAfter, looseBefore) && !hasIdentityOf(looseBefore, looseAfter)) return false;
+  return !hasLookalike(row, before) && !hasLookalike(row, after);
+}
+
+/**
+ * Reports whether two items of one node are so alike that the node keeps its index.
+ * @param {Item} a
+ * @param {Item} b
+ */
+function saysTheSame(a, b) {
+  return a.role === b.role && (a.role === "document" || (a.name === b.name && a.sourceText === b.sourceText));
+}
+
+/**
+ * Returns the item that has an index. It refuses if the node is gone, or may mean something else than it did.
+ * @param {number} index
+ */
+function itemAt(index) {
+  /** @param {string} reason */
+  const stale = (reason) => new Refusal(`Accessibility element ${index} is stale or missing: ${reason}; observe again`);
+  const item = indexedItems.find((candidate) => candidate.index === index);
+  if (!item?.node.isConnected) throw stale("it is no longer on the page");
+  const change = changeOfItem(item) || changeOfRow(item);
+  if (change) throw stale(change);
+  return item;
+}
+
+/**
+ * Says how an item has changed since it was observed, or returns "" if it says the same.
+ * @param {Item} item
+ */
+function changeOfItem(item) {
+  const { node, textNodes, role } = item;
+  if (textNodes) return sourceTextOf(textNodes) === item.sourceText ? "" : "its text has changed";
+  if (!isElement(node)) return "";
+  let fresh;
+  if (INTERACTIVE_ROLES.has(role)) {
+    fresh = namedItem(node, roleOf(node));
+  } else if (item.name || item.sourceText) {
+    const parent = parentOf(node);
+    fresh = walkElement(node, parent !== null && styleOf(parent).cursor === "pointer");
+  }
+  if (!fresh || saysTheSame(fresh, item)) return "";
+  return `it was ${quote(item.name || item.sourceText)} and is now ${quote(fresh.name || fresh.sourceText)}`;
+}
+
+/** How many characters of a record a message quotes. */
+const QUOTED_RECORD_LIMIT = 120;
+
+/** @param {string[]} record */
+const quoteRecord = (record) => quote(truncate(record.join(" "), QUOTED_RECORD_LIMIT));
+
+/**
+ * Says how a control's row has changed since it was observed, or returns "" if it holds the same record.
+ * @param {Item} control
+ */
 function changeOfRow(control) {
   const { row } = control;
   if (!row?.rowElement || !actsOnItsRow(control)) return "";
-  /** @type {Item[]} */
-  const found = [];
-  new Walk().element(row.rowElement, found, false, false);
-  const [was, is] = [recordOf(row), found.length ? recordOf(found[0]) : NO_RECORD];
-  /** @param {string[]} words */
-  const quoted = (words) => JSON.stringify(words.join(" ").slice(0, 120));
-  return isSameRecord(row.rowElement, was, is) ? "" : `its row said ${quoted(was)} and now says ${quoted(is)}`;
+  const fresh = walkElement(row.rowElement, false);
+  const before = recordOf(row);
+  const after = fresh ? recordOf(fresh) : NO_RECORD;
+  if (isSameRecord(row.rowElement, before, after)) return "";
+  return `its row said ${quoteRecord(before)} and now says ${quoteRecord(after)}`;
 }
