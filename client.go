@@ -27,9 +27,9 @@ func newClient(flags sessionRef) *client {
 // session returns the session that a command means: the one that the user named, else that of the agent host's
 // conversation, else "default".
 func (c *client) session() sessionRef {
-	ref := c.target
-	ref.Session = cmp.Or(ref.Session, firstEnv(conversationVars...), "default")
-	return ref
+	resolved := c.target
+	resolved.Session = cmp.Or(resolved.Session, firstEnv(conversationVars...), "default")
+	return resolved
 }
 
 // control makes a request of the running daemon. It fails with errNoDaemon if there is none.

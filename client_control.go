@@ -142,8 +142,8 @@ func (cmd *cleanCmd) Run(c *client) error {
 func (c *client) cleanWithoutDaemon() ([]string, error) {
 	lock, err := c.state.lockDaemon()
 	if err != nil {
-		const problem = "no daemon is running, and the state directory cannot be cleaned from here"
-		return nil, fmt.Errorf("%s: %w\nrun this outside the sandbox: %s", problem, err, commandLine("clean"))
+		const why = "no daemon is running, and the state directory cannot be cleaned from here"
+		return nil, fmt.Errorf("%s: %w\nrun this outside the sandbox: %s", why, err, commandLine("clean"))
 	}
 	defer lock.Close()
 	files, err := openAttachments(c.state)

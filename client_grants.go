@@ -11,8 +11,8 @@ import (
 
 // changeGrants edits approvals.toml, records the command in the audit log if it changed anything, and has the daemon
 // decide its open requests again.
-func (c *client) changeGrants(edit func(*grants), command string) (changed bool, err error) {
-	changed, err = editGrants(edit)
+func (c *client) changeGrants(apply func(*grants), commandText string) (changed bool, err error) {
+	changed, err = editGrants(apply)
 	if err != nil {
 		return false, usageErrorf("cannot change the grants: %w", err)
 	}
@@ -20,7 +20,7 @@ func (c *client) changeGrants(edit func(*grants), command string) (changed bool,
 		if err := os.MkdirAll(string(c.state), 0o700); err != nil {
 			notify("the change is not in the audit log: " + err.Error())
 		} else {
-			newAudit(c.state).record(auditEntry{Event: "grants", Detail: command})
+			newAudit(c.state).record(auditEntry{Event: "grants", Detail: commandText})
 		}
 	}
 	if _, err := c.control(opRecheck, ""); err != nil && !errors.Is(err, errNoDaemon) {
@@ -86,8 +86,8 @@ func (cmd *allowCmd) list(c *client) error {
 		return err
 	}
 	notify(lasting.invalidEntries()...)
-	listing := grantListing{lasting, status.Sessions}
-	return cmd.report(listing, listing.print)
+	shown := grantListing{lasting, status.Sessions}
+	return cmd.report(shown, shown.print)
 }
 
 func (l grantListing) print() {
@@ -145,8 +145,8 @@ func (cmd *revokeCmd) Run(c *client) error {
 	} else {
 		lines = append(lines, entry.value+" has no lasting grant of its own; see: cuad allow")
 	}
-	if key := lastingGrantKey(permission{kindSite, entry.value}, true); key != "" {
-		lines = append(lines, entry.value+" is still granted by "+key)
+	if grantedBy := lastingGrantKey(permission{kindSite, entry.value}, true); grantedBy != "" {
+		lines = append(lines, entry.value+" is still granted by "+grantedBy)
 	}
 	return cmd.reportLines(append(lines, reply.Text...)...)
 }

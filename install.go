@@ -74,8 +74,8 @@ func (h agentHost) skillFiles(self []byte) []plannedFile {
 }
 
 // skillPage returns a page of the skill, with the command that runs cuad filled in.
-func skillPage(name, command string) string {
-	return strings.ReplaceAll(embeddedText("skill/"+name), "{{cuad}}", command)
+func skillPage(name, cuadCommand string) string {
+	return strings.ReplaceAll(embeddedText("skill/"+name), "{{cuad}}", cuadCommand)
 }
 
 // readSelf returns the bytes of the running binary.

@@ -57,12 +57,12 @@ func (h agentHost) planPlugin(presets []string) plannedPlugin {
 	}
 	code := []byte(embeddedText("dsh/plugin.mjs"))
 	settings := jsonLine(pluginSettings{h.binary(), presets, mcpInstructions, modelTools()})
-	version := digest(slices.Concat(code, settings))[:pluginVersionDigits]
+	fingerprint := digest(slices.Concat(code, settings))[:pluginVersionDigits]
 	return plannedPlugin{
 		files:   []plannedFile{{settingsPath, settings, 0o644}, {codePath, code, 0o644}},
 		presets: presets,
-		version: version,
-		row:     pluginRow(fileURL(codePath), version),
+		version: fingerprint,
+		row:     pluginRow(fileURL(codePath), fingerprint),
 	}
 }
 
@@ -78,14 +78,14 @@ func installedPresets(settingsPath string) []string {
 
 // pluginRow returns the row that makes DSH load the plugin. The URL has a version, because DSH loads new code only
 // from a new URL. The row disables itself if the file is missing, because DSH would otherwise not boot.
-func pluginRow(url, version string) string {
+func pluginRow(url, pluginVersion string) string {
 	const template = `- insert:
     - id: cuad
       name: %q
       disabled: !!js %q
 `
 	isMissing := fmt.Sprintf("!process.getBuiltinModule('node:fs').existsSync(new URL(%s))", jsonString(url, maxScript))
-	return fmt.Sprintf(template, url+"?v="+version, isMissing)
+	return fmt.Sprintf(template, url+"?v="+pluginVersion, isMissing)
 }
 
 // plugin returns the parts of planPlugin's result one by one.
@@ -182,8 +182,8 @@ func findRivalPlugins(dsh agentHost) []error {
 			dir := filepath.Join(profilesDir, profile.Name())
 			patch := filepath.Join(dir, patchFileName)
 			search(patch, "remove its row from "+patch)
-			command := shellQuote("dsh", "plugin", "--profile", profile.Name(), "remove", rival.name)
-			search(filepath.Join(dir, "package.json"), "remove it with: "+command)
+			removal := shellQuote("dsh", "plugin", "--profile", profile.Name(), "remove", rival.name)
+			search(filepath.Join(dir, "package.json"), "remove it with: "+removal)
 		}
 	}
 	return found

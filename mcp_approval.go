@@ -33,9 +33,9 @@ func hostShowsForms(req *mcp.CallToolRequest) bool {
 
 // hostForm always has a required field, because one host accepts an empty form with no person present.
 func (a approval) hostForm() *mcp.ElicitParams {
-	field := &jsonschema.Schema{Type: "string", Title: "Your decision"}
+	decision := &jsonschema.Schema{Type: "string", Title: "Your decision"}
 	for _, label := range a.labels() {
-		field.Enum = append(field.Enum, label)
+		decision.Enum = append(decision.Enum, label)
 	}
 	return &mcp.ElicitParams{
 		Mode:    "form",
@@ -44,7 +44,7 @@ func (a approval) hostForm() *mcp.ElicitParams {
 		RequestedSchema: &jsonschema.Schema{
 			Type:       "object",
 			Required:   []string{decisionField},
-			Properties: map[string]*jsonschema.Schema{decisionField: field},
+			Properties: map[string]*jsonschema.Schema{decisionField: decision},
 		},
 	}
 }

@@ -107,7 +107,7 @@ func (j *mcpJob) run(ctx context.Context, req daemonRequest) (*jobResult, error)
 	switch {
 	case req.Op == opWait:
 		return j.client.collect(ctx, req, j.watch)
-	case ctx.Err() != nil:
+	case isClosedChannel(ctx.Done()): // the call was cancelled while it waited for its turn
 		return blankResultFor(req).conclude(stateNotSent, errCancelled.Error()), nil
 	}
 	return j.client.submit(ctx, req, j.watch)
@@ -214,9 +214,9 @@ func (j *mcpJob) toolResult(notes []string) *mcp.CallToolResult {
 	if j.result.Manual != "" {
 		content = append(content, &mcp.TextContent{Text: j.result.Manual + "\n"})
 	}
-	media, mediaNotes := mediaContentOf(j.result)
+	attached, mediaNotes := mediaContentOf(j.result)
 	content = append(content, textWithNotes(j.result.text(), slices.Concat(notes, j.result.Notes, mediaNotes)))
-	return &mcp.CallToolResult{Content: append(content, media...), IsError: !j.result.OK}
+	return &mcp.CallToolResult{Content: append(content, attached...), IsError: !j.result.OK}
 }
 
 func textWithNotes(output string, notes []string) *mcp.TextContent {
@@ -227,7 +227,7 @@ func textWithNotes(output string, notes []string) *mcp.TextContent {
 }
 
 // mediaContentOf reads a result's images and audio. The notes tell of those that it had to shrink or could not read.
-func mediaContentOf(result *jobResult) (media []mcp.Content, notes []string) {
+func mediaContentOf(result *jobResult) (attached []mcp.Content, notes []string) {
 	for _, path := range result.Images {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -235,7 +235,7 @@ func mediaContentOf(result *jobResult) (media []mcp.Content, notes []string) {
 			continue
 		}
 		data, scale := fitImage(data)
-		media = append(media, &mcp.ImageContent{Data: data, MIMEType: http.DetectContentType(data)})
+		attached = append(attached, &mcp.ImageContent{Data: data, MIMEType: http.DetectContentType(data)})
 		if scale < 1 {
 			notes = append(notes, fmt.Sprintf("the image is shown shrunk; divide a point on it by %.3f", scale))
 		}
@@ -248,7 +248,7 @@ func mediaContentOf(result *jobResult) (media []mcp.Content, notes []string) {
 		}
 		// Go says audio/wave for what hosts know as audio/wav.
 		mimeType := strings.Replace(http.DetectContentType(data), "wave", "wav", 1)
-		media = append(media, &mcp.AudioContent{Data: data, MIMEType: mimeType})
+		attached = append(attached, &mcp.AudioContent{Data: data, MIMEType: mimeType})
 	}
-	return media, notes
+	return attached, notes
 }

@@ -41,8 +41,8 @@ type mcpLogArguments struct {
 }
 
 func (s *mcpServer) sdkServer() *mcp.Server {
-	identity := &mcp.Implementation{Name: "cuad", Version: thisBuild().Version}
-	server := mcp.NewServer(identity, &mcp.ServerOptions{Instructions: mcpInstructions})
+	self := &mcp.Implementation{Name: "cuad", Version: thisBuild().Version}
+	server := mcp.NewServer(self, &mcp.ServerOptions{Instructions: mcpInstructions})
 	addTool(server, mcpToolJS, s.js)
 	addTool(server, mcpToolReset, s.reset)
 	addTool(server, mcpToolStopApp, s.stopApp)
@@ -56,8 +56,8 @@ func (s *mcpServer) sdkServer() *mcp.Server {
 
 // listOnlyModelTools keeps the host's tools out of a model's sight.
 func listOnlyModelTools(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		result, err := next(ctx, method, req)
+	return func(ctx context.Context, name string, req mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, name, req)
 		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
 			list.Tools = modelTools()
 		}
