@@ -1,10 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"embed"
 	"runtime/debug"
 )
+
+// The build puts two things into the binary: its own identity, and the scripts and pages that it needs at run time.
 
 // The Makefile sets these at link time.
 var (
@@ -12,31 +13,34 @@ var (
 	committed string // RFC 3339 in UTC, so that later builds sort later
 )
 
-// A buildInfo identifies a binary. Only a later one replaces a running daemon, so
-// two builds never restart each other in a loop.
+// A buildInfo identifies a binary.
 type buildInfo struct {
 	Version   string `json:"version"`
 	Committed string `json:"committed,omitempty"`
 }
 
 func thisBuild() buildInfo {
-	b := buildInfo{version, committed}
-	if b.Version != "" {
-		return b
+	build := buildInfo{Version: version, Committed: committed}
+	if build.Version != "" {
+		return build
 	}
-	// `go install` stamps nothing, but records the checkout.
-	if info, ok := debug.ReadBuildInfo(); ok {
-		b.Version = info.Main.Version
-		for _, setting := range info.Settings {
+	// `go install` sets neither variable, but it records the checkout that it built from.
+	if recorded, ok := debug.ReadBuildInfo(); ok {
+		build.Version = recorded.Main.Version
+		for _, setting := range recorded.Settings {
 			if setting.Key == "vcs.time" {
-				b.Committed = setting.Value
+				build.Committed = setting.Value
 			}
 		}
 	}
-	b.Version = cmp.Or(b.Version, "(devel)")
-	return b
+	if build.Version == "" {
+		build.Version = "(devel)"
+	}
+	return build
 }
 
+// newerThan decides whether a client may replace a running daemon. Only a later build may,
+// so two builds never restart each other in a loop.
 func (b buildInfo) newerThan(other buildInfo) bool { return b.Committed > other.Committed }
 
 //go:embed embed docs/*.md
@@ -44,13 +48,13 @@ var embedded embed.FS
 
 // embeddedText joins the named files of embed/.
 func embeddedText(names ...string) string {
-	var text []byte
+	var joined []byte
 	for _, name := range names {
 		data, err := embedded.ReadFile("embed/" + name)
 		if err != nil {
-			panic(err) // the names are constants
+			panic(err) // The names are constants, so only a faulty build can lack one.
 		}
-		text = append(text, data...)
+		joined = append(joined, data...)
 	}
-	return string(text)
+	return string(joined)
 }

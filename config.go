@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 )
 
@@ -20,20 +18,21 @@ const (
 )
 
 func (k runtimeKind) check() error {
-	if !slices.Contains([]runtimeKind{runtimeAuto, runtimeCodex, runtimeLCU, runtimeBuiltin}, k) {
-		return fmt.Errorf("unknown runtime %q: use auto, codex, lcu or builtin", k)
+	switch k {
+	case runtimeAuto, runtimeCodex, runtimeLCU, runtimeBuiltin:
+		return nil
 	}
-	return nil
+	return fmt.Errorf("unknown runtime %q: use auto, codex, lcu or builtin", k)
 }
 
-// config is config.toml. It is the user's: cuad never writes it.
+// config is config.toml. That file is the user's, and cuad never writes it.
 type config struct {
 	Runtime runtimeKind   `toml:"runtime"`
 	Idle    string        `toml:"idle"`
 	Codex   codexConfig   `toml:"codex"`
 	Browser browserConfig `toml:"browser"`
 
-	idle time.Duration
+	idle time.Duration // Idle, parsed
 }
 
 type codexConfig struct {
@@ -52,6 +51,7 @@ type browserConfig struct {
 	Trace    bool     `toml:"trace"`
 }
 
+// loadConfig reads config.toml over the defaults. With an error, it still returns as much as it has read.
 func loadConfig() (config, error) {
 	c := config{
 		Runtime: runtimeAuto,
@@ -66,12 +66,16 @@ func loadConfig() (config, error) {
 	if err := c.Runtime.check(); err != nil {
 		return c, file.errorAt("runtime", err)
 	}
-	if c.idle, err = time.ParseDuration(c.Idle); err != nil || c.idle <= 0 {
+	c.idle, err = time.ParseDuration(c.Idle)
+	if err != nil || c.idle <= 0 {
 		return c, file.errorAt("idle", errors.New(`idle must be a positive duration, such as "30m" or "2h"`))
 	}
 	if err := checkProfileName(c.Browser.Profile); err != nil {
 		return c, file.errorAt("profile", err)
 	}
-	c.Browser.Path = expandHome(cmp.Or(os.Getenv("CUAD_BROWSER"), c.Browser.Path))
+	if path := os.Getenv("CUAD_BROWSER"); path != "" {
+		c.Browser.Path = path
+	}
+	c.Browser.Path = expandHome(c.Browser.Path)
 	return c, nil
 }

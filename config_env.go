@@ -6,15 +6,17 @@ import (
 	"strings"
 )
 
-// Children get an allowlisted environment: an agent's shell is full of tokens,
+// A child gets only the variables that are listed here. An agent's shell is full of tokens,
 // and a runtime hands its environment on to every app that it opens.
 
 var (
 	// accountVars describe the user, the desktop and the way to the network.
 	accountVars = []string{
-		"HOME", "USER", "LOGNAME", "PATH", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "__CF_USER_TEXT_ENCODING",
+		"HOME", "USER", "LOGNAME", "PATH", "TMPDIR",
+		"TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "__CF_USER_TEXT_ENCODING",
 		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "AT_SPI_BUS_ADDRESS",
-		"XDG_RUNTIME_DIR", "XDG_DATA_DIRS", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CURRENT_DESKTOP", "XDG_SESSION_TYPE",
+		"XDG_RUNTIME_DIR", "XDG_DATA_DIRS", "XDG_DATA_HOME", "XDG_CONFIG_HOME",
+		"XDG_CURRENT_DESKTOP", "XDG_SESSION_TYPE",
 		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 	}
 	// goVars are for the children that are cuad itself.
@@ -34,23 +36,31 @@ func inheritEnv(names ...[]string) []string {
 	return env
 }
 
-// launchSettings returns NAME=value for what this process would launch with,
-// in a form that means the same in any folder.
+// settings returns the variables with which a daemon for this state directory is to start.
+func (s stateDir) settings() []string {
+	return append([]string{"CUAD_STATE_DIR=" + string(s)}, launchSettings()...)
+}
+
+// launchSettings returns NAME=value for each setting with which this process would start a daemon.
+// Paths are made absolute, so that they mean the same in any folder.
 func launchSettings() []string {
-	settings := append(inheritEnv([]string{"CUAD_KEEP_SHOTS"}), "CUAD_CONFIG_DIR="+configDir())
+	settings := inheritEnv([]string{"CUAD_KEEP_SHOTS"})
+	settings = append(settings, "CUAD_CONFIG_DIR="+configDir())
 	for _, name := range launchVars {
-		switch value := os.Getenv(name); {
-		case value == "":
-		case name == "CUAD_BROWSER" && !strings.Contains(value, "/"): // a program on PATH
-			settings = append(settings, name+"="+value)
-		default:
-			settings = append(settings, name+"="+absolutePath(value))
+		value := os.Getenv(name)
+		if value == "" {
+			continue
 		}
+		isProgramOnPath := name == "CUAD_BROWSER" && !strings.Contains(value, "/")
+		if !isProgramOnPath {
+			value = absolutePath(value)
+		}
+		settings = append(settings, name+"="+value)
 	}
 	return settings
 }
 
-// firstEnv returns the value of the first of the variables that is set.
+// firstEnv returns the value of the first of the variables that is set, or "".
 func firstEnv(names ...string) string {
 	for _, name := range names {
 		if value := os.Getenv(name); value != "" {
@@ -58,9 +68,4 @@ func firstEnv(names ...string) string {
 		}
 	}
 	return ""
-}
-
-// settings are the variables with which a daemon for s is to start.
-func (s stateDir) settings() []string {
-	return append([]string{"CUAD_STATE_DIR=" + string(s)}, launchSettings()...)
 }

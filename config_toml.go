@@ -12,105 +12,132 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
+// People write the settings files by hand, so an error names the line, and says how to spell what was meant.
+
 // A tomlFile keeps the text of a settings file, so that errors can name a line.
 type tomlFile struct{ path, text string }
 
 // readTOML fills the struct that v points to. A missing file changes nothing.
 func readTOML(path string, v any) (tomlFile, error) {
-	text, err := readTextFile(path)
-	file := tomlFile{path, text}
+	content, err := readTextFile(path)
+	file := tomlFile{path: path, text: content}
 	if errors.Is(err, fs.ErrNotExist) {
 		return file, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return file, err
 	}
-	err = toml.NewDecoder(strings.NewReader(text)).DisallowUnknownFields().Decode(v)
-	if err == nil {
-		return file, nil
+	if err := toml.NewDecoder(strings.NewReader(content)).DisallowUnknownFields().Decode(v); err != nil {
+		return file, file.explain(err, tomlKeys(reflect.TypeOf(v).Elem(), ""))
 	}
-	keys := tomlKeys(reflect.TypeOf(v).Elem(), "")
+	return file, nil
+}
+
+// explain rewords the decoder's error for the person who wrote the file, which may have the given keys.
+func (f tomlFile) explain(err error, keys []tomlKey) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		key := strings.Join(unknown.Errors[0].Key(), ".")
-		return file, fmt.Errorf("%s:%d: unknown key %q; did you mean %q?", path, line, key, nearestKey(key, keys).name)
+		first := unknown.Errors[0]
+		lineNumber, _ := first.Position()
+		name := strings.Join(first.Key(), ".")
+		cause := fmt.Errorf("%s:%d: unknown key %q", f.path, lineNumber, name)
+		return withFix(cause, fmt.Sprintf("did you mean %q?", nearestKey(name, keys).name))
 	}
-	bad, ok := errors.AsType[*toml.DecodeError](err)
-	if !ok {
-		return file, fmt.Errorf("%s: %w", path, err)
+	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
+		lineNumber, _ := malformed.Position()
+		return fmt.Errorf("%s:%d: %w", f.path, lineNumber, explainTOMLLine(f.line(lineNumber), malformed, keys))
 	}
-	line, _ := bad.Position()
-	name := strings.Join(bad.Key(), ".")
-	if name == "" && strings.ContainsAny(file.line(line), "\u00a0\u3000") {
-		return file, fmt.Errorf("%s:%d: this line has a no-break or wide space; type a plain one", path, line)
-	}
-	mistyped := strings.Contains(bad.Error(), "cannot")
-	if name == "" { // the parser stops at a value without its quotes before it knows the key
-		name, mistyped = file.unquotedAt(line)
-	}
-	if key := nearestKey(name, keys); mistyped && leafKey(key.name) == leafKey(name) {
-		return file, fmt.Errorf("%s:%d: %s must be %s", path, line, key.name, key.spelling)
-	}
-	return file, fmt.Errorf("%s:%d: %s", path, line, strings.TrimPrefix(bad.Error(), "toml: "))
+	return fmt.Errorf("%s: %w", f.path, err)
 }
 
-func (f tomlFile) line(n int) string {
-	lines := strings.Split(f.text, "\n")
-	return lines[min(max(n, 1), len(lines))-1]
+// explainTOMLLine says what is wrong with the line at which the decoder stopped.
+func explainTOMLLine(line string, malformed *toml.DecodeError, keys []tomlKey) error {
+	const noBreakAndWideSpace = "\u00a0\u3000"
+	name := strings.Join(malformed.Key(), ".")
+	// The decoder has one type of error for every mistake. Only its wording shows a value of the wrong type.
+	hasWrongType := strings.Contains(malformed.Error(), "cannot")
+	if name == "" {
+		if strings.ContainsAny(line, noBreakAndWideSpace) {
+			return withFix(errors.New("this line has a no-break or wide space"), "type a plain one")
+		}
+		// At a value that lacks its quotes, the decoder stops before it knows the key.
+		name, hasWrongType = keyOfUnquotedValue(line)
+	}
+	if meant := nearestKey(name, keys); hasWrongType && leafKey(meant.name) == leafKey(name) {
+		return fmt.Errorf("%s must be %s", meant.name, meant.valueForm)
+	}
+	return errors.New(strings.TrimPrefix(malformed.Error(), "toml: "))
 }
 
-// unquotedAt returns the key on a line, if its value starts with no straight quote.
-func (f tomlFile) unquotedAt(line int) (key string, ok bool) {
-	found := regexp.MustCompile(`^\s*([\w.]+)\s*=[\s\[]*[^\s\["'#]`).FindStringSubmatch(f.line(line))
+// keyOfUnquotedValue returns the key on a line if its value, or its list's first value, starts with no straight quote.
+func keyOfUnquotedValue(line string) (name string, ok bool) {
+	found := regexp.MustCompile(`^\s*([\w.]+)\s*=[\s\[]*[^\s\["'#]`).FindStringSubmatch(line)
 	if found == nil {
 		return "", false
 	}
 	return found[1], true
 }
 
-// errorAt places err at the line that sets key.
-func (f tomlFile) errorAt(key string, err error) error {
-	return fmt.Errorf("%s: %w", f.place(`(?mi)^[ \t]*(\w+\.)?`+key+`[ \t]*=`), err)
+// line returns the line with the given number, counted from 1, or the nearest that there is.
+func (f tomlFile) line(number int) string {
+	lines := strings.Split(f.text, "\n")
+	number = min(max(number, 1), len(lines))
+	return lines[number-1]
 }
 
-// place returns "file:line" for the first match of pattern.
-func (f tomlFile) place(pattern string) string {
-	at := regexp.MustCompile(pattern).FindStringIndex(f.text)
-	if at == nil {
+// errorAt places err at the line that sets the named key.
+func (f tomlFile) errorAt(name string, err error) error {
+	return fmt.Errorf("%s: %w", f.locate(`(?mi)^[ \t]*(\w+\.)?`+name+`[ \t]*=`), err)
+}
+
+// locate returns "file:line" for the first match of a regular expression, or only the file if there is no match.
+func (f tomlFile) locate(expression string) string {
+	match := regexp.MustCompile(expression).FindStringIndex(f.text)
+	if match == nil {
 		return f.path
 	}
-	return fmt.Sprintf("%s:%d", f.path, 1+strings.Count(f.text[:at[0]], "\n"))
+	return fmt.Sprintf("%s:%d", f.path, 1+strings.Count(f.text[:match[0]], "\n"))
 }
 
-type tomlKey struct{ name, spelling string }
+// A tomlKey is a key that a settings file may have.
+type tomlKey struct {
+	name      string // with its section, as in browser.headless
+	valueForm string // how its value is written, in words that follow "must be"
+}
 
+// tomlKeys lists the keys of a struct type, and those of its sections, with prefix before each name.
 func tomlKeys(t reflect.Type, prefix string) []tomlKey {
 	var keys []tomlKey
-	for field := range t.Fields() {
-		if !field.IsExported() {
+	for member := range t.Fields() {
+		if !member.IsExported() {
 			continue
 		}
-		key := tomlKey{prefix + field.Tag.Get("toml"), `text in straight quotes, such as "…"`}
-		switch field.Type.Kind() {
+		name := prefix + member.Tag.Get("toml")
+		var valueForm string
+		switch member.Type.Kind() {
 		case reflect.Bool:
-			key.spelling = "true or false, without quotes"
+			valueForm = "true or false, without quotes"
 		case reflect.Slice:
-			key.spelling = `a list, such as ["…", "…"]`
+			valueForm = `a list, such as ["…", "…"]`
 		case reflect.Struct:
-			key.spelling = "a section: [" + key.name + "]"
-			keys = append(keys, tomlKeys(field.Type, key.name+".")...)
+			valueForm = "a section: [" + name + "]"
+			keys = append(keys, tomlKeys(member.Type, name+".")...)
+		default:
+			valueForm = `text in straight quotes, such as "…"`
 		}
-		keys = append(keys, key)
+		keys = append(keys, tomlKey{name, valueForm})
 	}
 	return keys
 }
 
-func leafKey(name string) string { return strings.ToLower(name[strings.LastIndexByte(name, '.')+1:]) }
-
-// nearestKey also finds a key that is spelt right but stands in the wrong section.
+// nearestKey compares names without their sections, so it also finds a key that stands in the wrong section.
 func nearestKey(name string, keys []tomlKey) tomlKey {
 	leaves := make([]string, len(keys))
-	for i, key := range keys {
-		leaves[i] = leafKey(key.name)
+	for i, known := range keys {
+		leaves[i] = leafKey(known.name)
 	}
-	return keys[slices.Index(leaves, nearestName(leafKey(name), leaves))]
+	nearest := nearestName(leafKey(name), leaves)
+	return keys[slices.Index(leaves, nearest)]
 }
+
+// leafKey returns a key's name without its section, and in lower case, since the decoder ignores case.
+func leafKey(name string) string { return strings.ToLower(name[strings.LastIndexByte(name, '.')+1:]) }

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
-	"context"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"os/user"
@@ -22,288 +20,228 @@ import (
 // The checks of the vendor's runtime only read. None connects to its sockets.
 
 const (
-	vendorTeam                     = "2DC432GLL2"
-	skyID                          = "com.openai.sky.CUAService"
-	skyContainer                   = "Library/Group Containers/" + vendorTeam + "." + skyID
-	oldestKnownApp, newestKnownApp = "26.915", "26.1013"
+	vendorTeam  = "2DC432GLL2"
+	vendorAppID = "com.openai.codex"
 )
 
-// A sighting is a running process of the vendor's.
-type sighting struct {
-	process
-	started time.Time
-}
+// The way to launch the runtime is known for this range of the app's releases.
+const (
+	oldestKnownApp = "26.915"
+	newestKnownApp = "26.1013"
+)
 
-// findProcesses looks for the starts of names, which the kernel cuts short.
-func findProcesses(prefixes ...string) (found []sighting) {
-	all, _ := ps.Processes()
-	lookUp := processTable()
-	for _, p := range all {
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(p.Executable(), prefix) }) {
-			whole, _ := lookUp(p.Pid())
-			started, _ := startTime(p.Pid())
-			found = append(found, sighting{whole, started})
-		}
-	}
-	return found
-}
+// codesignTimeout is generous, as codesign is asked only to read a signature.
+const codesignTimeout = 2 * time.Second
 
+// A codexDoctor holds what the checks of the vendor's runtime share.
 type codexDoctor struct {
-	*doctor
-	app         codexApp
-	running     []sighting
-	accountHome string
+	doctor      *doctor
+	machine     machine
+	app         codexApp // set by checkFiles
+	running     []vendorProcess
+	accountHome string // the home folder by the user database, which HOME may contradict
 }
 
-func (d *doctor) examineCodex(running []sighting) {
-	c := &codexDoctor{doctor: d, running: running, accountHome: d.machine.home}
+func (d *doctor) examineCodex(running []vendorProcess) {
+	c := &codexDoctor{doctor: d, machine: d.machine, running: running, accountHome: d.machine.home}
 	if account, err := user.Current(); err == nil && d.machine.root == "/" {
 		c.accountHome = account.HomeDir
 	}
-	const files = "codex-files"
-	used := d.kind != runtimeBuiltin
-	d.examine(used,
-		probe{files, "", c.checkFiles}, probe{"codex-version", files, c.checkVersion}, probe{"codex-signature", files, c.checkSignature},
-		probe{"codex-sandbox", files, c.checkConfinement}, probe{"codex-policy", "", c.checkPolicy},
+	onFailure := failIf(d.runtime != runtimeBuiltin)
+	d.examine(onFailure,
+		diagnostic{name: "codex-files", run: c.checkFiles},
+		diagnostic{name: "codex-version", needs: "codex-files", run: c.checkVersion},
+		diagnostic{name: "codex-signature", needs: "codex-files", run: c.checkSignature},
+		diagnostic{name: "codex-sandbox", needs: "codex-files", run: c.checkScriptSandbox},
+		diagnostic{name: "codex-policy", run: c.checkManagedPolicy},
 	)
 	if d.machine.os == "darwin" {
-		d.examine(used,
-			probe{"sky-bundle", files, c.checkSky}, probe{"sky-socket", "", c.checkSocket}, probe{"sky-process", "sky-bundle", c.checkSkyProcess},
-			probe{"permissions", "sky-bundle", c.checkPermissions}, probe{"always-list", "", c.checkAlwaysList},
-		)
+		c.examineSky(onFailure)
 	}
 	if d.config.Codex.Chrome {
-		d.examine(used, probe{"browser-service", files, c.checkService}, probe{"chrome-plugin", "", c.checkLatest})
-		// Native apps work without these.
-		d.examine(false,
-			probe{"extension", "", c.checkExtension}, probe{"native-messaging", "extension", c.checkManifest},
-			probe{"chrome-host", "native-messaging", c.checkChromeHost}, probe{"sign-in", "", c.checkSignIn},
-		)
+		c.examineChrome(onFailure)
 	}
 }
 
 func (c *codexDoctor) checkFiles() finding {
 	var err error
-	if c.app, err = c.machine.findCodex(); err == nil {
-		err = c.app.checkFiles()
+	if c.app, err = c.machine.findCodex(); err != nil {
+		return errorFinding(err)
 	}
-	if err != nil {
-		return failure(err)
+	if err := c.app.checkFiles(); err != nil {
+		return errorFinding(err)
 	}
 	var manifest struct {
-		Platform, Arch string
-		Version        string `json:"runtime_archive_version"`
+		Platform string `json:"platform"`
+		Arch     string `json:"arch"`
+		Version  string `json:"runtime_archive_version"`
 	}
-	if data, _ := os.ReadFile(c.app.manifest()); json.Unmarshal(data, &manifest) != nil {
-		return failuref("%s cannot be read; wait for the app's update to finish, or reinstall it", c.app.manifest())
+	if err := readVendorJSON(c.app.manifest(), &manifest); err != nil {
+		return failFinding(fmt.Sprintf("%s cannot be read: %v", c.app.manifest(), err), awaitAppUpdate)
 	}
-	if arch := strings.Replace(c.machine.arch, "amd64", "x64", 1); manifest.Platform != c.machine.os || manifest.Arch != arch {
-		return failuref("the runtime is for %s/%s, but this is %s/%s; install the app, and cuad, for this machine", manifest.Platform, manifest.Arch, c.machine.os, arch)
+	arch := c.machine.arch
+	if arch == "amd64" {
+		arch = "x64" // The manifest uses Node's names.
 	}
-	return fine(fmt.Sprintf("runtime %s in %s", manifest.Version, c.app))
+	if manifest.Platform != c.machine.os || manifest.Arch != arch {
+		detail := fmt.Sprintf("the runtime is for %s/%s, but this is %s/%s",
+			manifest.Platform, manifest.Arch, c.machine.os, arch)
+		return failFinding(detail, "install the app, and cuad, for this machine")
+	}
+	return okFinding(fmt.Sprintf("runtime %s in %s", manifest.Version, c.app))
+}
+
+// readVendorJSON fills v from one of the vendor's files, and ignores the fields that v lacks.
+func readVendorJSON(path string, v any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, v)
 }
 
 func (c *codexDoctor) checkVersion() finding {
-	const fallback = "if it fails, use --runtime builtin for web pages"
-	version := c.app.version()
-	parts := strings.SplitN(version, ".", 3)
-	switch release := strings.Join(parts[:min(2, len(parts))], "."); {
-	case version == "":
-		return warning("the app's version cannot be read", "reinstall the app")
-	case c.machine.demandsBrowserAccess(c.app, version):
-		return warning("app "+version+" keeps its browser surface to itself, so that is off", "use --runtime builtin for web pages")
-	case compareVersions(release, oldestKnownApp) < 0, compareVersions(release, newestKnownApp) > 0:
-		return warning(fmt.Sprintf("app %s is outside %s to %s, whose launch is known", version, oldestKnownApp, newestKnownApp), fallback)
+	appVersion := c.app.version()
+	if appVersion == "" {
+		return warnFinding("the app's version cannot be read", "reinstall the app")
 	}
-	return fine("app " + version)
+	if c.machine.demandsBrowserAccess(c.app, appVersion) {
+		return warnFinding("app "+appVersion+" keeps its browser surface to itself, so that is off",
+			"use --runtime builtin for web pages")
+	}
+	release := majorAndMinor(appVersion)
+	if compareVersions(release, oldestKnownApp) < 0 || compareVersions(release, newestKnownApp) > 0 {
+		detail := fmt.Sprintf("app %s is outside %s to %s, whose launch is known",
+			appVersion, oldestKnownApp, newestKnownApp)
+		return warnFinding(detail, "if it fails, use --runtime builtin for web pages")
+	}
+	return okFinding("app " + appVersion)
 }
 
-// checkSignature reads who signed. Verifying every file takes minutes, and macOS does that itself.
+func majorAndMinor(appVersion string) string {
+	parts := strings.Split(appVersion, ".")
+	return strings.Join(parts[:min(2, len(parts))], ".")
+}
+
+// checkSignature reads who signed the app. To verify every file would take minutes, and macOS does that itself.
 func (c *codexDoctor) checkSignature() finding {
 	if c.machine.os != "darwin" {
-		for _, path := range []string{string(c.app), c.app.nodeRepl(), c.app.launcher()} {
-			var stat unix.Stat_t
-			if unix.Stat(path, &stat) != nil || stat.Mode&0o022 != 0 || stat.Uid != 0 && int(stat.Uid) != os.Geteuid() {
-				return failuref("another user can change %s; reinstall the app from its package", path)
-			}
+		return c.checkOwnership()
+	}
+	bundles := []struct{ path, id string }{
+		{c.app.bundle(), vendorAppID},
+		{c.app.sky(), skyID},
+	}
+	for _, bundle := range bundles {
+		var printed bytes.Buffer
+		cmd := exec.Command(filepath.Join(c.machine.root, "usr/bin/codesign"), "-dv", "--verbose=2", bundle.path)
+		// It describes a signature on its standard error.
+		cmd.Stdout = &printed
+		cmd.Stderr = &printed
+		if err := runWithin(codesignTimeout, cmd); errors.Is(err, errProgramTimedOut) {
+			return warnFinding("codesign did not answer in time", "run doctor again")
 		}
-		return fine("no other user can change the runtime")
-	}
-	for _, bundle := range [][2]string{{c.app.bundle(), "com.openai.codex"}, {c.app.sky(), skyID}} {
-		ctx, cancel := context.WithTimeout(context.Background(), 2*doctorTimeout)
-		out, _ := exec.CommandContext(ctx, filepath.Join(c.machine.root, "usr/bin/codesign"), "-dv", "--verbose=2", bundle[0]).CombinedOutput()
-		slow := ctx.Err() != nil
-		cancel()
-		if lines := strings.Split(string(out), "\n"); slow {
-			return warning("codesign did not answer in time", "run doctor again")
-		} else if !slices.Contains(lines, "Identifier="+bundle[1]) || !slices.Contains(lines, "TeamIdentifier="+vendorTeam) {
-			return failuref("%s is not signed as %s by team %s; reinstall the app from its vendor", bundle[0], bundle[1], vendorTeam)
-		}
-	}
-	return fine("signed by team " + vendorTeam)
-}
-
-func (c *codexDoctor) checkConfinement() finding {
-	switch why := c.machine.unconfined(c.app); {
-	case c.config.Codex.Unsandboxed:
-		return warning("scripts run with all your rights", "remove `unsandboxed` from "+configFile()+" unless you need it")
-	case why != "":
-		return failure(errUnsandboxed(why))
-	case c.machine.os == "linux":
-		return warning("scripts are confined, which on Linux also keeps them from native apps", "use --runtime builtin for those")
-	}
-	return fine("scripts run in the vendor's sandbox")
-}
-
-func (c *codexDoctor) checkPolicy() finding {
-	for _, path := range []string{"etc/codex/requirements.toml", "etc/codex/managed_config.toml", "Library/Managed Preferences/com.openai.codex.plist"} {
-		if path = filepath.Join(c.machine.root, path); exists(path) {
-			return warning(path+" may forbid apps or sites", "ask your administrator")
+		// After any other failure, these lines are missing.
+		lines := strings.Split(printed.String(), "\n")
+		if !slices.Contains(lines, "Identifier="+bundle.id) || !slices.Contains(lines, "TeamIdentifier="+vendorTeam) {
+			detail := fmt.Sprintf("%s is not signed as %s by team %s", bundle.path, bundle.id, vendorTeam)
+			return failFinding(detail, "reinstall the app from its vendor")
 		}
 	}
-	return fine("no managed policy")
+	return okFinding("signed by team " + vendorTeam)
 }
 
-func (c *codexDoctor) checkSky() finding {
-	info, err := readBundleInfo(filepath.Join(c.app.sky(), "Contents/Info.plist"))
-	if err != nil || info.ID != skyID {
-		return failuref("%s is missing or damaged; reinstall the app", c.app.sky())
-	}
-	return fine(c.app.sky())
-}
-
-func (c *codexDoctor) checkSocket() finding {
-	path := filepath.Join(c.accountHome, skyContainer, "IPC/computeruse.sock")
-	if length := len(strings.TrimPrefix(path, strings.TrimSuffix(c.machine.root, "/"))); length > maxSocketPath {
-		return failuref("the service's socket path has %d bytes, and macOS allows %d; use an account whose home path has at most 20, as the app itself fails too", length, maxSocketPath)
-	} else if c.accountHome != c.machine.home {
-		return failuref("HOME is %s, not the account's; start the daemon with HOME=%s", c.machine.home, c.accountHome)
-	}
-	return fine(path)
-}
-
-func (c *codexDoctor) find(prefixes ...string) *sighting {
-	for _, p := range c.running {
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(cmp.Or(filepath.Base(p.path), p.name), prefix) }) {
-			return &p
+// checkOwnership stands in for the signature on Linux, where there is none.
+func (c *codexDoctor) checkOwnership() finding {
+	for _, path := range []string{string(c.app), c.app.nodeRepl(), c.app.launcher()} {
+		if othersMayChange(path) {
+			return failFinding("another user can change "+path, "reinstall the app from its package")
 		}
 	}
-	return nil
+	return okFinding("no other user can change the runtime")
 }
 
-func (c *codexDoctor) checkSkyProcess() finding {
-	p := c.find("SkyComputerUseS")
-	if p == nil {
-		return fine("not running, as is usual: it starts on demand")
-	}
-	// An update keeps the build's mtime, so only ctime shows it.
+// othersMayChange reports false only if it can show that nobody but root and this user can write to path.
+func othersMayChange(path string) bool {
 	var stat unix.Stat_t
-	if unix.Stat(p.path, &stat) != nil || p.started.Before(time.Unix(stat.Ctim.Unix())) {
-		return failuref("process %d is from before the app's update; quit it, or relaunch the app", p.pid)
+	if err := unix.Stat(path, &stat); err != nil {
+		return true
 	}
-	return fine(fmt.Sprint("running as process ", p.pid))
+	ownerIsTrusted := stat.Uid == 0 || int(stat.Uid) == os.Geteuid()
+	return !ownerIsTrusted || stat.Mode&(unix.S_IWGRP|unix.S_IWOTH) != 0
 }
 
-func (c *codexDoctor) checkPermissions() finding {
-	starter := "the app that starts the daemon"
-	if c.daemon != nil {
-		starter = c.daemon.StartedBy + ", which started the daemon"
+func (c *codexDoctor) checkScriptSandbox() finding {
+	if c.doctor.config.Codex.Unsandboxed {
+		fix := "remove `unsandboxed` from " + configFile() + " unless you need it"
+		return warnFinding("scripts run with all your rights", fix)
 	}
-	return warning("Accessibility and Screen Recording cannot be read from here",
-		"on error -10009, grant both in System Settings > Privacy & Security to Codex Computer Use, then to ChatGPT, then to "+starter)
+	if err := c.machine.requireSandbox(c.app); err != nil {
+		return errorFinding(err)
+	}
+	if c.machine.os == "linux" {
+		return warnFinding("scripts are confined, which on Linux also keeps them from native apps",
+			"use --runtime builtin for those")
+	}
+	return okFinding("scripts run in the vendor's sandbox")
 }
 
-func (c *codexDoctor) checkAlwaysList() finding {
-	path := filepath.Join(c.accountHome, skyContainer, "Library/Application Support/Software/ComputerUseAppApprovals.json")
-	var stored struct {
-		IDs []string `json:"approvedBundleIdentifiers"`
+func (c *codexDoctor) checkManagedPolicy() finding {
+	policyFile := firstExisting(
+		filepath.Join(c.machine.root, "etc/codex/requirements.toml"),
+		filepath.Join(c.machine.root, "etc/codex/managed_config.toml"),
+		filepath.Join(c.machine.root, "Library/Managed Preferences", vendorAppID+".plist"),
+	)
+	if policyFile != "" {
+		return warnFinding(policyFile+" may forbid apps or sites", "ask your administrator")
 	}
-	if data, err := os.ReadFile(path); err != nil && !errors.Is(err, os.ErrNotExist) || err == nil && json.Unmarshal(data, &stored) != nil {
-		return warning(path+" cannot be read", `check in the app that no agent host or terminal is on its "always" list`)
-	}
-	hosts := slices.Concat(agentBundles, terminalBundles, c.guarded())
-	if i := slices.IndexFunc(stored.IDs, func(id string) bool { return slices.Contains(hosts, strings.ToLower(id)) }); i >= 0 {
-		return failuref(`%s is on the app's "always" list, where the guard never sees it, so an agent can approve itself; remove it in the app's Computer Use settings`, stored.IDs[i])
-	}
-	return fine(`no agent host is on the app's "always" list`)
+	return okFinding("no managed policy")
 }
 
-func (c *codexDoctor) checkService() finding {
-	dir, service := filepath.Join(c.app.modules(), "@oai/browser-desktop"), ""
-	if c.machine.service != "" {
-		dir, service = absolutePath(c.machine.service), "scripts/browser-service.mjs"
+func (d *doctor) checkLCU() finding {
+	plan, err := d.machine.planLCU(d.config.Codex, "")
+	if err != nil {
+		return errorFinding(err)
 	}
-	switch {
-	case exists(filepath.Join(dir, service)):
-		return fine(dir)
-	case service != "":
-		return failuref("CUA_BROWSER_SERVICE_DIR has no %s; unset it to use the runtime's own", filepath.Join(dir, service))
-	}
-	return warning(dir+" is missing, so Chrome cannot be driven", "reinstall the app, set CUA_BROWSER_SERVICE_DIR, or use --runtime builtin")
+	return okFinding(plan.argv[0] + "; for its own checks, run: lcu doctor --non-interactive")
 }
 
-const enableChrome = "enable the Chrome plugin in the app once, then restart the browser"
-
-func (c *codexDoctor) checkLatest() finding {
-	latest := filepath.Join(c.machine.codexHome, "plugins/cache/openai-bundled/chrome/latest")
-	if target, err := os.Readlink(latest); err == nil && !exists(latest) {
-		return failuref("%s points at %s, which is gone; open the app so that it mends the link, or %s", latest, target, enableChrome)
-	} else if !exists(latest) {
-		return warning(latest+" is missing", enableChrome)
-	}
-	return fine(latest)
+// A vendorProcess is a running helper program of the vendor's.
+type vendorProcess struct {
+	pid     int
+	path    string // of the executable; empty if it is another user's
+	started time.Time
 }
 
-// inBrowsers returns what matches pattern in any browser's settings folder.
-func (c *codexDoctor) inBrowsers(pattern string) []string {
-	root := filepath.Join(c.machine.home, "Library/Application Support")
-	if c.machine.os != "darwin" {
-		root = cmp.Or(firstEnv("CHROME_CONFIG_HOME", "XDG_CONFIG_HOME"), filepath.Join(c.machine.home, ".config"))
-	}
-	var found []string
-	for _, browser := range []string{"Google/*", "BraveSoftware/*", "[Cc]hromium", "google-chrome*", "Microsoft Edge", "microsoft-edge*", "com.operasoftware.Opera", "[Vv]ivaldi"} {
-		matches, _ := fs.Glob(os.DirFS(root), browser+"/"+pattern)
-		for _, match := range matches {
-			found = append(found, filepath.Join(root, match))
+// These are only the starts of the programs' names, as the kernel keeps no more of a name than that.
+const (
+	skyServicePrefix      = "SkyComputerUseS"
+	macChromeHostPrefix   = "ChatGPT for Chr"
+	linuxChromeHostPrefix = "extension-host"
+)
+
+// findVendorProcesses is for findings that only advise, so a process that cannot be read counts as not running.
+func findVendorProcesses() []vendorProcess {
+	all, _ := ps.Processes()
+	lookUp := processTable()
+	var found []vendorProcess
+	for _, listed := range all {
+		if !hasAnyPrefix(listed.Executable(), skyServicePrefix, macChromeHostPrefix, linuxChromeHostPrefix) {
+			continue
 		}
+		details, _ := lookUp(listed.Pid())
+		started, _ := processStartTime(listed.Pid())
+		found = append(found, vendorProcess{pid: listed.Pid(), path: details.path, started: started})
 	}
 	return found
 }
 
-func (c *codexDoctor) checkExtension() finding {
-	found := slices.Concat(c.inBrowsers("*/Extensions/hehggadaopoacecdllhhajmbjkdcmajg"), c.inBrowsers("*/Extensions/odlomjlbamekndcpllcnffbgeohgkmjh"))
-	if len(found) == 0 {
-		return failuref("no browser has the vendor's extension; install and enable it, or use --runtime builtin for web pages")
-	}
-	return fine(found[0])
-}
-
-func (c *codexDoctor) checkManifest() finding {
-	manifests := c.inBrowsers("NativeMessagingHosts/com.openai.codexextension.json")
-	for _, path := range manifests {
-		var manifest struct{ Path string }
-		if data, _ := os.ReadFile(path); json.Unmarshal(data, &manifest) != nil || !exists(manifest.Path) {
-			return failuref("%s names no program that exists; %s", path, enableChrome)
-		} else if strings.HasSuffix(manifest.Path, "lcu-native-host") {
-			return warning("lcu has taken over "+path, "to use the vendor's own host, "+enableChrome)
+// findRunning returns the first of the vendor's processes whose program starts with one of prefixes.
+func (c *codexDoctor) findRunning(prefixes ...string) (vendorProcess, bool) {
+	for _, p := range c.running {
+		if hasAnyPrefix(filepath.Base(p.path), prefixes...) {
+			return p, true
 		}
 	}
-	if len(manifests) == 0 {
-		return failuref("no browser has the extension's native-messaging manifest; %s", enableChrome)
-	}
-	return fine(manifests[0])
-}
-
-func (c *codexDoctor) checkChromeHost() finding {
-	if p := c.find("ChatGPT for Chr", "extension-host"); p != nil {
-		return fine(fmt.Sprint("running as process ", p.pid))
-	}
-	return failuref("the extension's host is not running; start the browser, or turn the extension off and on")
-}
-
-func (c *codexDoctor) checkSignIn() finding {
-	if !exists(filepath.Join(c.machine.codexHome, "auth.json")) {
-		return warning("no sign-in is on file in "+c.machine.codexHome, "Chrome needs a ChatGPT sign-in there, which only --live can prove")
-	}
-	return fine("on file, though only --live can prove it")
+	return vendorProcess{}, false
 }

@@ -6,72 +6,133 @@ import (
 	"time"
 )
 
-// examineLive takes the real path, a layer at a time, so that a failure names its layer.
-func (d *doctor) examineLive(limit time.Duration) {
-	deadline := time.Now().Add(limit)
-	c := &client{d.c.state, sessionRef{Session: "doctor-" + newID(), Runtime: d.kind, Profile: d.c.target.Profile}}
-	defer c.control(opStop, "") //nolint:errcheck // there may be no daemon
+// A liveDoctor takes the path of a real request, a layer at a time, so that a failure names its layer.
+type liveDoctor struct {
+	client   *client // for a session of doctor's own
+	deadline time.Time
+}
 
-	run := func(code, fix string) finding {
-		s := &scriptRequest{ID: newID(), Code: code, MS: max(1, time.Until(deadline).Milliseconds()), MaxBytes: defaultMaxBytes}
-		r, err := c.submit(context.Background(), daemonRequest{Op: opSend, sessionRef: c.target, Script: s}, func(daemonReply, *daemonConn) {})
-		if err != nil {
-			return failure(err)
-		} else if !r.OK {
-			why := strings.ReplaceAll(joinLines(r.Out, strings.Join(r.Notes, "\n")), "\n", " ")
-			return finding{Status: healthFail, Detail: shortLine(why, 600), Fix: fix}
-		}
-		return fine(r.Out[strings.LastIndexByte(r.Out, '\n')+1:])
+// maxLiveDetail is how many bytes of a failed job's output a finding shows.
+const maxLiveDetail = 600
+
+// Each of these scripts prints its finding as its last line. They share one session, and so their variables.
+const (
+	liveGlobals = `if (typeof cua !== "object") throw new Error("there is no cua object"); nodeRepl.write("ran")`
+
+	livePage = `const tab = await cua.createBrowserTab("1", "data:text/html,<button>Doctor</button>");
+		if (!(await Q("button Doctor")).length) throw new Error("the page's tree lacks its button");
+		nodeRepl.write("opened a page and read its tree")`
+
+	liveScreenshot = `const image = await tab.getScreenshot({emit: false});
+		if (image.length < 1000) throw new Error("the screenshot is empty");
+		nodeRepl.write(image.length + " bytes")`
+
+	liveBrowsers = `const listed = await cua.listBrowsers?.({emit: false}) ?? [];
+		const browsers = listed.filter((b) => b.type === "extension");
+		if (!browsers.length) throw new Error("no browser is connected through the extension");
+		nodeRepl.write(browsers.map((b) => b.name).join(", "))`
+
+	liveTabs = `const tabs = await cua.listTabs({browser: browsers[0].id, emit: false});
+		nodeRepl.write(tabs.length + " tabs, so the sign-in holds")`
+)
+
+func (d *doctor) examineLive(limit time.Duration) {
+	ownSession := sessionRef{Session: "doctor-" + newID(), Runtime: d.runtime, Profile: d.client.target.Profile}
+	live := liveDoctor{
+		client:   &client{state: d.client.state, target: ownSession},
+		deadline: time.Now().Add(limit),
 	}
-	d.examine(true,
-		probe{"live-daemon", "", func() finding {
-			l, err := c.connect(deadline)
-			if err != nil {
-				return failure(err)
-			}
-			l.Close()
-			return fine("answers as version " + l.Build.Version)
-		}},
-		probe{"live-handshake", "live-daemon", func() finding {
-			if started := run(`0`, "see the findings above"); started.Status == healthFail && !strings.Contains(started.Detail, string(stateUnknown)+":") {
-				return started
-			}
-			answer, err := c.control(opHandshake, "")
-			if err != nil {
-				return failure(err)
-			}
-			_, said, _ := strings.Cut(strings.Join(answer.Text, ""), "): ")
-			return fine(said)
-		}},
-		probe{"live-script", "live-handshake", func() finding {
-			return run(`if (typeof cua !== "object") throw new Error("there is no cua object"); nodeRepl.write("ran")`, "see "+c.state.log())
-		}},
+	defer live.client.control(opStop, "") //nolint:errcheck // There may be no daemon.
+
+	d.examine(healthFail,
+		diagnostic{name: "live-daemon", run: live.checkDaemon},
+		diagnostic{name: "live-handshake", needs: "live-daemon", run: live.checkHandshake},
+		diagnostic{
+			name: "live-script", needs: "live-handshake",
+			run: live.scriptCheck(liveGlobals, "see "+d.client.state.log()),
+		},
 	)
 	switch {
-	case d.kind == runtimeBuiltin:
-		d.examine(true,
-			probe{"live-page", "live-script", func() finding { return run(livePage, "see the browser's finding above") }},
-			probe{"live-screenshot", "live-page", func() finding { return run(liveScreenshot, "check `args` under [browser] in "+configFile()) }},
+	case d.runtime == runtimeBuiltin:
+		d.examine(healthFail,
+			diagnostic{
+				name: "live-page", needs: "live-script",
+				run: live.scriptCheck(livePage, "see the browser's finding above"),
+			},
+			diagnostic{
+				name: "live-screenshot", needs: "live-page",
+				run: live.scriptCheck(liveScreenshot, "check `args` under [browser] in "+configFile()),
+			},
 		)
 	case d.config.Codex.Chrome:
-		d.examine(true,
-			probe{"live-browsers", "live-script", func() finding {
-				return run(liveBrowsers, "start the browser with the extension, or set `chrome = false` under [codex]")
-			}},
-			probe{"live-tabs", "live-browsers", func() finding { return run(liveTabs, "sign in to ChatGPT under "+d.machine.codexHome) }},
+		const connectBrowser = "start the browser with the extension, or set `chrome = false` under [codex]"
+		d.examine(healthFail,
+			diagnostic{
+				name: "live-browsers", needs: "live-script",
+				run: live.scriptCheck(liveBrowsers, connectBrowser),
+			},
+			diagnostic{
+				name: "live-tabs", needs: "live-browsers",
+				run: live.scriptCheck(liveTabs, "sign in to ChatGPT under "+d.machine.codexHome),
+			},
 		)
 	}
 }
 
-const (
-	livePage = `const tab = await cua.createBrowserTab("1", "data:text/html,<button>Doctor</button>");
-		if (!(await Q("button Doctor")).length) throw new Error("the page's tree lacks its button");
-		nodeRepl.write("opened a page and read its tree")`
-	liveScreenshot = `const image = await tab.getScreenshot({emit: false});
-		if (image.length < 1000) throw new Error("the screenshot is empty");
-		nodeRepl.write(image.length + " bytes")`
-	liveBrowsers = `const browsers = (await cua.listBrowsers?.({emit: false}) ?? []).filter((b) => b.type === "extension");
-		if (!browsers.length) throw new Error("no browser is connected through the extension");
-		nodeRepl.write(browsers.map((b) => b.name).join(", "))`
-	liveTabs = `nodeRepl.write((await cua.listTabs({browser: browsers[0].id, emit: false})).length + " tabs, so the sign-in holds")`
-)
+func (live liveDoctor) checkDaemon() finding {
+	conn, err := live.client.connect(live.deadline)
+	if err != nil {
+		return errorFinding(err)
+	}
+	defer conn.Close()
+	return okFinding("answers as version " + conn.Build.Version)
+}
+
+// checkHandshake starts the runtime with a script that does nothing, and asks what the runtime said of itself.
+func (live liveDoctor) checkHandshake() finding {
+	started, err := live.send(`0`)
+	if err != nil {
+		return errorFinding(err)
+	}
+	// A job of unknown fate was sent, so the handshake was made. What went wrong after it is for the next check.
+	if started.State != stateCompleted && started.State != stateUnknown {
+		return failedJobFinding(started, "see the findings above")
+	}
+	answer, err := live.client.control(opHandshake, "")
+	if err != nil {
+		return errorFinding(err)
+	}
+	_, said, _ := strings.Cut(strings.Join(answer.Text, ""), "): ")
+	return okFinding(said)
+}
+
+// scriptCheck returns a check that passes if code completes, and else advises fix.
+func (live liveDoctor) scriptCheck(code, fix string) func() finding {
+	return func() finding {
+		result, err := live.send(code)
+		if err != nil {
+			return errorFinding(err)
+		}
+		if result.State != stateCompleted {
+			return failedJobFinding(result, fix)
+		}
+		lastLine := result.Out[strings.LastIndexByte(result.Out, '\n')+1:]
+		return okFinding(lastLine)
+	}
+}
+
+func (live liveDoctor) send(code string) (*jobResult, error) {
+	msLeft := max(1, time.Until(live.deadline).Milliseconds())
+	request := daemonRequest{
+		Op:         opSend,
+		sessionRef: live.client.target,
+		Script:     &scriptRequest{ID: newID(), Code: code, MS: msLeft, MaxBytes: defaultMaxBytes},
+	}
+	ignoreProgress := func(daemonReply, *daemonConn) {}
+	return live.client.submit(context.Background(), request, ignoreProgress)
+}
+
+func failedJobFinding(result *jobResult, fix string) finding {
+	said := joinLines(result.Out, strings.Join(result.Notes, "\n"))
+	return failFinding(shortLine(strings.ReplaceAll(said, "\n", " "), maxLiveDetail), fix)
+}

@@ -1,18 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// grants is approvals.toml. It is read anew at each decision.
+// grants is approvals.toml: what a person has allowed for good. It is read anew at each decision.
 type grants struct {
 	Policy    policy   `toml:"policy" json:"policy"`
 	Origins   []string `toml:"allowed_origins" json:"allowed_origins"`
@@ -24,6 +22,7 @@ type grants struct {
 	file tomlFile
 }
 
+// These are the keys of approvals.toml that grant something.
 const (
 	keyOrigins   = "allowed_origins"
 	keyApps      = "allowed_apps"
@@ -32,7 +31,7 @@ const (
 	keyPublicWeb = "allow_public_web"
 )
 
-// A policy says what happens to a request without a grant.
+// A policy says what happens to a request that has no grant.
 type policy string
 
 const (
@@ -51,57 +50,73 @@ func (p policy) check() error {
 	return nil
 }
 
-func loadGrants() (g grants, err error) {
-	g.Policy = policyManual
-	if g.file, err = readTOML(grantsFile(), &g); err != nil {
+func loadGrants() (grants, error) {
+	g := grants{Policy: policyManual}
+	file, err := readTOML(grantsFile(), &g)
+	g.file = file
+	if err != nil {
 		return g, err
 	}
 	if err := g.Policy.check(); err != nil {
-		return g, g.file.errorAt("policy", err)
+		return g, file.errorAt("policy", err)
 	}
 	return g, nil
 }
 
-// keyGranting names the key that grants w, or returns "".
-func (g *grants) keyGranting(w accessRequest, throwawayProfile bool) string {
-	path, isFile := filePath(w.Subject)
-	host, _ := hostAndPort(w.Subject)
-	switch {
-	case w.Kind == kindApp && slices.ContainsFunc(g.Apps, func(app string) bool { return strings.EqualFold(app, w.Subject) }):
-		return keyApps
-	case w.Kind == kindUpload && g.coverFiles(w.Files...), w.Kind == kindSite && isFile && g.coverFiles(path):
+// keyGranting names the key that grants the request, or returns "". The public web is granted only to
+// a throwaway profile, which has none of the user's sign-ins. That case may wait for a DNS look-up.
+func (g *grants) keyGranting(request accessRequest, profileIsThrowaway bool) string {
+	switch request.Kind {
+	case kindApp:
+		if slices.ContainsFunc(g.Apps, func(id string) bool { return strings.EqualFold(id, request.Subject) }) {
+			return keyApps
+		}
+	case kindUpload:
+		if g.coversAll(request.Files) {
+			return keyFolders
+		}
+	case kindSite:
+		return g.keyGrantingSite(request.Subject, profileIsThrowaway)
+	}
+	return ""
+}
+
+func (g *grants) keyGrantingSite(site string, profileIsThrowaway bool) string {
+	if path, isFile := filePath(site); isFile && g.covers(path) {
 		return keyFolders
-	case w.Kind != kindSite || originOf(w.Subject) != w.Subject:
-		return ""
-	case slices.Contains(g.Origins, w.Subject):
+	}
+	origin, ok := parseOrigin(site)
+	if !ok || origin.String() != site {
+		return "" // Only an exact origin can be granted.
+	}
+	switch {
+	case slices.Contains(g.Origins, site):
 		return keyOrigins
-	case g.Localhost && isLoopback(host):
+	case g.Localhost && isLoopback(origin.hostname()):
 		return keyLocalhost
-	case g.PublicWeb && throwawayProfile && isPublic(addressesOf(host)):
+	case g.PublicWeb && profileIsThrowaway && isPublic(addressesOf(origin.hostname())):
 		return keyPublicWeb
 	}
 	return ""
 }
 
-func (g *grants) coverFiles(paths ...string) bool {
-	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool {
-		return !slices.ContainsFunc(g.Folders, func(folder string) bool {
-			return filepath.IsAbs(expandHome(folder)) && isBelow(path, expandHome(folder))
-		})
-	})
+// coversAll reports whether there are paths, and each is in a granted folder.
+func (g *grants) coversAll(paths []string) bool {
+	for _, path := range paths {
+		if !g.covers(path) {
+			return false
+		}
+	}
+	return len(paths) > 0
 }
 
-// guessOrigin returns the origin that an entry was probably meant to be.
-func guessOrigin(entry string) string {
-	entry = strings.TrimSpace(entry)
-	if !strings.Contains(entry, "://") {
-		scheme := "https://"
-		if host, _ := hostAndPort(scheme + entry); isLoopback(host) {
-			scheme = "http://"
+func (g *grants) covers(path string) bool {
+	for _, entry := range g.Folders {
+		if folder := expandHome(entry); filepath.IsAbs(folder) && isBelow(path, folder) {
+			return true
 		}
-		entry = scheme + entry
 	}
-	return originOf(strings.NewReplacer("*://", "https://", "*.", "", ":*", "").Replace(entry))
+	return false
 }
 
 // invalidEntries names each entry that grants nothing, and its right spelling.
@@ -109,112 +124,111 @@ func (g *grants) invalidEntries() []string {
 	var faults []string
 	for _, entry := range g.Origins {
 		if entry == "" || guessOrigin(entry) != entry {
-			faults = append(faults, g.misspelt(entry, cmp.Or(guessOrigin(entry), "https://HOST")))
+			faults = append(faults, g.describeMisspelling(entry, suggestOrigin(entry)))
 		}
 	}
-	for _, folder := range g.Folders {
-		if !filepath.IsAbs(expandHome(folder)) {
-			faults = append(faults, fmt.Sprintf("%s: %q grants nothing: a folder's path starts with / or ~/", g.place(folder), folder))
+	for _, entry := range g.Folders {
+		if !filepath.IsAbs(expandHome(entry)) {
+			const rule = "a folder's path starts with / or ~/"
+			faults = append(faults, fmt.Sprintf("%s: %q grants nothing: %s", g.locate(entry), entry, rule))
 		}
 	}
 	return faults
 }
 
-func (g *grants) place(entry string) string {
-	return g.file.place(`["']` + regexp.QuoteMeta(entry) + `["']`)
-}
-
-func (g *grants) misspelt(entry, right string) string {
-	return fmt.Sprintf("%s: %q grants nothing, as it is no exact origin; write %q", g.place(entry), entry, right)
-}
-
-// nearMisses names the entries that look as if they were meant for w.
-func (g *grants) nearMisses(w accessRequest) []string {
+// nearMisses names the entries that grant nothing, but look as if they were meant for the request.
+func (g *grants) nearMisses(request accessRequest) []string {
+	host, _ := hostAndPort(request.Subject)
+	if request.Kind != kindSite || host == "" {
+		return nil
+	}
 	var misses []string
-	host, _ := hostAndPort(w.Subject)
 	for _, entry := range g.Origins {
 		meant := guessOrigin(entry)
+		if meant == entry {
+			continue
+		}
 		meantHost, _ := hostAndPort(meant)
-		wild := strings.Contains(entry, "*") && strings.HasSuffix(host, meantHost)
-		if w.Kind == kindSite && host != "" && meant != entry && (wild || meantHost == host) {
-			misses = append(misses, g.misspelt(entry, w.Subject))
+		matchesWildcard := strings.Contains(entry, "*") && strings.HasSuffix(host, meantHost)
+		if meantHost == host || matchesWildcard {
+			misses = append(misses, g.describeMisspelling(entry, request.Subject))
 		}
 	}
 	return misses
+}
+
+func (g *grants) describeMisspelling(entry, meant string) string {
+	return fmt.Sprintf("%s: %q grants nothing, as it is no exact origin; write %q", g.locate(entry), entry, meant)
+}
+
+// locate returns the file and line at which an entry is written.
+func (g *grants) locate(entry string) string {
+	return g.file.locate(`["']` + regexp.QuoteMeta(entry) + `["']`)
 }
 
 // A grant is one entry of approvals.toml, or one of its switches.
 type grant struct{ key, value string }
 
 // parseGrant reads the argument of allow and revoke.
-func parseGrant(what string) (grant, error) {
-	path, isFile := filePath(what)
+func parseGrant(argument string) (grant, error) {
+	path, isFile := filePath(argument)
 	switch {
-	case what == "localhost":
-		return grant{keyLocalhost, what}, nil
-	case what == "public-web":
-		return grant{keyPublicWeb, what}, nil
-	case strings.TrimSpace(what) == "" || oneLine(what) != what:
+	case argument == "localhost":
+		return grant{keyLocalhost, argument}, nil
+	case argument == "public-web":
+		return grant{keyPublicWeb, argument}, nil
+	case strings.TrimSpace(argument) == "" || oneLine(argument) != argument:
 		return grant{}, errors.New("name an origin, an app, a folder, localhost or public-web")
 	case isFile:
 		return grant{keyFolders, path}, nil
-	case strings.ContainsAny(what[:1], "/~."):
-		return grant{keyFolders, absolutePath(what)}, nil
-	case strings.ContainsAny(what, ":/*"):
-		return grant{keyOrigins, what}, nil
+	case hasAnyPrefix(argument, "/", "~", "."):
+		return grant{keyFolders, absolutePath(argument)}, nil
+	case strings.ContainsAny(argument, ":/*"):
+		return grant{keyOrigins, argument}, nil
 	}
-	return grant{keyApps, what}, nil
+	return grant{keyApps, argument}, nil
 }
 
-func (w accessRequest) grant() grant {
-	if w.Kind == kindApp {
-		return grant{keyApps, w.Subject}
-	} else if _, isFile := filePath(w.Subject); isFile {
-		return grant{keyFolders, w.lastingGrant()}
+// grant returns the entry that would allow the request for good.
+func (r accessRequest) grant() grant {
+	if r.Kind == kindApp {
+		return grant{keyApps, r.Subject}
 	}
-	return grant{keyOrigins, originOf(w.Subject)}
+	if _, isFile := filePath(r.Subject); isFile {
+		return grant{keyFolders, r.lastingGrant()}
+	}
+	return grant{keyOrigins, originOf(r.Subject)}
 }
 
 // check refuses a new grant that would grant nothing.
 func (g grant) check() error {
 	switch g.key {
 	case keyOrigins:
-		if meant := guessOrigin(g.value); meant != g.value {
-			return fmt.Errorf("%q is no exact origin; write: cuad allow %s (or, for a folder, start with ./)", g.value, cmp.Or(meant, "https://HOST"))
+		if guessOrigin(g.value) != g.value {
+			fix := fmt.Sprintf("write: cuad allow %s (or, for a folder, start with ./)", suggestOrigin(g.value))
+			return withFix(fmt.Errorf("%q is no exact origin", g.value), fix)
 		}
 	case keyFolders:
-		if info, err := os.Stat(g.value); err != nil || !info.IsDir() {
-			return fmt.Errorf("%s is not a folder; name the folder that holds the pages or the files to upload", g.value)
+		if !isFolder(g.value) {
+			const fix = "name the folder that holds the pages or the files to upload"
+			return withFix(fmt.Errorf("%s is not a folder", g.value), fix)
 		}
 	case keyApps:
-		// Bundle ids and desktop ids start with a domain's end; host names finish with it.
-		if labels := strings.Split(g.value, "."); len(labels) > 1 && (labels[0] == "www" || slices.Contains([]string{"com", "org", "net", "io", "cn", "edu", "gov"}, labels[len(labels)-1]) || net.ParseIP(g.value) != nil) {
-			return fmt.Errorf("%q looks like a site, not an app's id; write: cuad allow %s", g.value, guessOrigin(g.value))
+		if looksLikeHost(g.value) {
+			cause := fmt.Errorf("%q looks like a site, not an app's id", g.value)
+			return withFix(cause, "write: cuad allow "+guessOrigin(g.value))
 		}
 	}
 	return nil
 }
 
-// set adds a grant, or with false removes it.
-func (g *grants) set(entry grant, on bool) {
-	lists := map[string]*[]string{keyOrigins: &g.Origins, keyApps: &g.Apps, keyFolders: &g.Folders}
-	same := func(value string) bool {
-		switch entry.key {
-		case keyApps:
-			return strings.EqualFold(value, entry.value)
-		case keyFolders:
-			return filepath.Clean(expandHome(value)) == entry.value
-		}
-		return value == entry.value || !on && value == guessOrigin(entry.value)
+// looksLikeHost tells a host's name from an app's id. A bundle id or a desktop id starts with a top-level domain,
+// whereas a host's name ends with one.
+func looksLikeHost(name string) bool {
+	labels := strings.Split(name, ".")
+	if len(labels) == 1 {
+		return false
 	}
-	switch list := lists[entry.key]; {
-	case entry.key == keyLocalhost:
-		g.Localhost = on
-	case entry.key == keyPublicWeb:
-		g.PublicWeb = on
-	case !on:
-		*list = slices.DeleteFunc(slices.Clone(*list), same)
-	case !slices.ContainsFunc(*list, same):
-		*list = append(slices.Clone(*list), entry.value)
-	}
+	commonEndings := []string{"com", "org", "net", "io", "cn", "edu", "gov"}
+	return labels[0] == "www" || slices.Contains(commonEndings, labels[len(labels)-1]) || net.ParseIP(name) != nil
 }

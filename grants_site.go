@@ -2,186 +2,177 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"net"
-	"net/netip"
 	"net/url"
-	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
 	"golang.org/x/net/idna"
 )
 
-// A site is an http(s) origin, as a browser spells it, or the URL of a local file.
-
-var defaultPorts = map[string]string{"http": "80", "https": "443"}
-
-// originOf returns the origin of an http(s) address, or "".
-func originOf(address string) string {
-	// A browser takes paths and queries that url.Parse refuses.
-	scheme, rest, _ := strings.Cut(address, "://")
-	if end := strings.IndexAny(rest, `/\?#`); end >= 0 {
-		rest = rest[:end]
-	}
-	u, err := url.Parse(scheme + "://" + rest)
-	if err != nil || defaultPorts[u.Scheme] == "" || u.Hostname() == "" {
-		return ""
-	}
-	host, err := idna.Punycode.ToASCII(strings.ToLower(u.Hostname()))
-	if err != nil || host == "" || strings.Contains(host, "*") {
-		return ""
-	}
-	if strings.Contains(host, ":") {
-		host = "[" + host + "]"
-	}
-	number, err := strconv.ParseUint(cmp.Or(u.Port(), defaultPorts[u.Scheme]), 10, 16)
-	if err != nil {
-		return ""
-	}
-	if port := strconv.FormatUint(number, 10); port != defaultPorts[u.Scheme] {
-		host += ":" + port
-	}
-	return u.Scheme + "://" + host
-}
-
-// filePath returns the path that a file: URL names.
-func filePath(address string) (string, bool) {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "file" || u.Host != "" && u.Host != "localhost" || !filepath.IsAbs(u.Path) {
-		return "", false
-	}
-	return filepath.Clean(u.Path), true
-}
-
-func fileURL(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
+// A site is what a page needs approval for: an http(s) origin as a browser spells it, or the URL of a local file.
 
 // noSite stands for a data: or blank page that uploads or downloads.
 const noSite = "about:blank"
 
-func isSite(s string) bool {
-	_, isFile := filePath(s)
-	return isFile || originOf(s) != ""
+// A webOrigin is the part of an http(s) address that a grant names.
+type webOrigin struct {
+	scheme string
+	host   string // in lower-case ASCII; an IPv6 address has no brackets
+	port   int
 }
 
-// folderOf is path itself if that is a folder.
-func folderOf(path string) string {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return path
+// defaultPortOf reports false for a scheme that is not http or https.
+func defaultPortOf(scheme string) (port int, ok bool) {
+	switch scheme {
+	case "http":
+		return 80, true
+	case "https":
+		return 443, true
 	}
-	return filepath.Dir(path)
+	return 0, false
 }
 
-// isBelow compares real paths, so that no link leads out of the folder.
-func isBelow(path, folder string) bool {
-	folder, err := filepath.EvalSymlinks(folder)
+// parseOrigin reads the origin of an http(s) address.
+//
+// It does not use the WHATWG parser, because whatwg-url 0.6.2 differs from Chromium on hosts. It refuses
+// a_b.xn--bcher-kva.example, which Chromium accepts, so a grant of that site would not hold. Its lax mode reads
+// xn--example-.com as example.com, so one site would get the grant of another.
+func parseOrigin(address string) (webOrigin, bool) {
+	// Only the start is parsed, as a browser takes paths and queries that url.Parse refuses.
+	scheme, authority, _ := strings.Cut(address, "://")
+	if end := strings.IndexAny(authority, `/\?#`); end >= 0 {
+		authority = authority[:end]
+	}
+	parsed, err := url.Parse(scheme + "://" + authority)
 	if err != nil {
-		return false
+		return webOrigin{}, false
 	}
-	rel, err := filepath.Rel(folder, realPath(path))
-	return err == nil && (rel == "." || filepath.IsLocal(rel))
-}
-
-// realPath resolves the links in as much of path as exists.
-func realPath(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	} else if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
+	port, isWeb := defaultPortOf(parsed.Scheme)
+	if !isWeb {
+		return webOrigin{}, false
 	}
-	return path
-}
-
-func hostAndPort(origin string) (host string, port int) {
-	u, err := url.Parse(originOf(origin))
-	if err != nil {
-		return "", 0
+	host, err := idna.Punycode.ToASCII(strings.ToLower(parsed.Hostname()))
+	if err != nil || host == "" || strings.Contains(host, "*") {
+		return webOrigin{}, false
 	}
-	if port, err = strconv.Atoi(u.Port()); err != nil {
-		port, _ = strconv.Atoi(defaultPorts[u.Scheme])
+	if parsed.Port() != "" {
+		written, err := strconv.ParseUint(parsed.Port(), 10, 16)
+		if err != nil {
+			return webOrigin{}, false
+		}
+		port = int(written)
 	}
-	return strings.TrimSuffix(u.Hostname(), "."), port
+	return webOrigin{scheme: parsed.Scheme, host: host, port: port}, true
 }
 
-// isLoopback knows the spellings that need no look-up.
-func isLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return err == nil && addr.Unmap().IsLoopback() || host == "localhost" || strings.HasSuffix(host, ".localhost")
-}
-
-// addressesOf is empty for a host that cannot be shown to be elsewhere: a name
-// for loopback, a number in one of its odd forms (0x7f.1), or one that does not resolve.
-func addressesOf(host string) []netip.Addr {
-	if addr, err := netip.ParseAddr(host); err == nil {
-		return []netip.Addr{addr}
+// String spells the origin as a browser does, which leaves out a default port.
+func (o webOrigin) String() string {
+	authority := o.host
+	if strings.Contains(o.host, ":") {
+		authority = "[" + o.host + "]"
 	}
-	last := host[strings.LastIndexByte(host, '.')+1:]
-	if isLoopback(host) || last == "" || last[0] <= '9' {
-		return nil
+	if defaultPort, _ := defaultPortOf(o.scheme); o.port != defaultPort {
+		authority += ":" + strconv.Itoa(o.port)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	addrs, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-	return addrs
+	return o.scheme + "://" + authority
 }
 
-// isElsewhere reports whether every address is another machine's.
-func isElsewhere(addrs []netip.Addr) bool {
-	own, _ := net.InterfaceAddrs()
-	return len(addrs) > 0 && !slices.ContainsFunc(addrs, func(addr netip.Addr) bool {
-		addr = addr.Unmap()
-		return !addr.IsGlobalUnicast() || slices.ContainsFunc(own, func(a net.Addr) bool {
-			return strings.HasPrefix(a.String(), addr.String()+"/")
-		})
-	})
-}
+// hostname names the origin's machine. A final dot makes another origin, but not another machine.
+func (o webOrigin) hostname() string { return strings.TrimSuffix(o.host, ".") }
 
-// isPublic reports whether every address is on the public internet.
-func isPublic(addrs []netip.Addr) bool {
-	// Beyond IsPrivate: "this network", and carrier NAT, where VPNs live.
-	inside := []netip.Prefix{netip.MustParsePrefix("0.0.0.0/8"), netip.MustParsePrefix("100.64.0.0/10")}
-	return isElsewhere(addrs) && !slices.ContainsFunc(addrs, func(addr netip.Addr) bool {
-		return addr.IsPrivate() || slices.ContainsFunc(inside, func(p netip.Prefix) bool { return p.Contains(addr.Unmap()) })
-	})
-}
-
-// siteOf says whose approval a document needs. One with no address of its own
-// counts as its maker's; the empty site needs none.
-func siteOf(address, inherited string) string {
-	path, isFile := filePath(address)
-	switch scheme, rest, _ := strings.Cut(address, ":"); {
-	case isFile:
-		return fileURL(path)
-	case scheme == "chrome-error":
+// originOf returns the origin of an http(s) address, or "".
+func originOf(address string) string {
+	origin, ok := parseOrigin(address)
+	if !ok {
 		return ""
-	case scheme == "blob":
-		return cmp.Or(originOf(rest), inherited)
-	case scheme == "about", scheme == "data", scheme == "":
+	}
+	return origin.String()
+}
+
+// hostAndPort returns where an http(s) address leads. For any other address it returns "" and 0.
+func hostAndPort(address string) (host string, port int) {
+	origin, _ := parseOrigin(address)
+	return origin.hostname(), origin.port
+}
+
+// guessOrigin returns the origin that a person probably meant, or "". It adds a scheme and drops wildcards.
+func guessOrigin(typed string) string {
+	typed = strings.TrimSpace(typed)
+	if !strings.Contains(typed, "://") {
+		scheme := "https://"
+		if host, _ := hostAndPort(scheme + typed); isLoopback(host) {
+			scheme = "http://"
+		}
+		typed = scheme + typed
+	}
+	withoutWildcards := strings.NewReplacer("*://", "https://", "*.", "", ":*", "").Replace(typed)
+	return originOf(withoutWildcards)
+}
+
+// suggestOrigin is guessOrigin for a message. If there is no guess, it shows the form of an origin.
+func suggestOrigin(typed string) string { return cmp.Or(guessOrigin(typed), "https://HOST") }
+
+func isSite(address string) bool {
+	_, isFile := filePath(address)
+	return isFile || originOf(address) != ""
+}
+
+// siteOf says whose approval a document needs. A document with no address of its own counts as its maker's,
+// whose site is inherited. The empty site needs no approval. An address of any other scheme comes back as it is,
+// and since that is no site, it is refused.
+func siteOf(address, inherited string) string {
+	if path, isFile := filePath(address); isFile {
+		return fileURL(path)
+	}
+	scheme, rest, _ := strings.Cut(address, ":")
+	switch scheme {
+	case "chrome-error":
+		return ""
+	case "about", "data", "":
 		return inherited
+	case "blob":
+		return cmp.Or(originOf(rest), inherited)
 	}
 	return cmp.Or(originOf(address), address)
 }
 
 // pageAddress completes and checks an address as a person would type it.
 func pageAddress(typed string) (string, error) {
+	const maxShownMalformed, maxShownRefused = 200, 100 // in bytes
 	typed = strings.TrimSpace(typed)
-	_, afterColon, hasColon := strings.Cut(typed, ":")
-	if u, err := whatwg.Parse(typed); err != nil || hasColon && u.OpaquePath() && u.Scheme() != "data" && afterColon != "" && afterColon[0] >= '0' && afterColon[0] <= '9' {
-		if scheme, _, _ := strings.Cut(guessOrigin(typed), "://"); scheme != "" && !strings.Contains(typed, "://") {
-			typed = scheme + "://" + typed
+	if lacksScheme(typed) {
+		if guess, ok := parseOrigin(guessOrigin(typed)); ok {
+			typed = guess.scheme + "://" + typed
 		}
 	}
-	u, err := whatwg.Parse(typed)
+	parsed, err := whatwg.Parse(typed)
 	if err != nil {
-		return "", fmt.Errorf("%q is not a URL; write it like https://example.com/ or file:///path/page.html", shortLine(typed, 200))
+		cause := fmt.Errorf("%q is not a URL", shortLine(typed, maxShownMalformed))
+		return "", withFix(cause, "write it like https://example.com/ or file:///path/page.html")
 	}
-	if address := u.Href(false); isSite(address) || u.Scheme() == "data" || u.Href(true) == "about:blank" {
+	const withFragment, withoutFragment = false, true
+	address := parsed.Href(withFragment)
+	if isSite(address) || parsed.Scheme() == "data" || parsed.Href(withoutFragment) == "about:blank" {
 		return address, nil
 	}
-	return "", fmt.Errorf("%s is refused: cuad opens only http, https, file, data and blank pages", shortLine(typed, 100))
+	const allowed = "cuad opens only http, https, file, data and blank pages"
+	return "", fmt.Errorf("%s is refused: %s", shortLine(typed, maxShownRefused), allowed)
 }
+
+// lacksScheme reports whether an address starts with its host. That includes localhost:3000,
+// which the parser takes for the scheme localhost.
+func lacksScheme(typed string) bool {
+	if strings.Contains(typed, "://") {
+		return false
+	}
+	parsed, err := whatwg.Parse(typed)
+	if err != nil {
+		return true
+	}
+	_, afterColon, _ := strings.Cut(typed, ":")
+	return parsed.OpaquePath() && parsed.Scheme() != "data" && startsWithDigit(afterColon)
+}
+
+func startsWithDigit(s string) bool { return s != "" && '0' <= s[0] && s[0] <= '9' }

@@ -14,7 +14,10 @@ func TestOnlyTheExactOriginMatchesAGrant(t *testing.T) {
 		for i, choices := range [][]string{
 			{"http://", "https://", "HTTP://", "ws://", "*://", "//", ""},
 			{"", "www.", "*.", "x", "user@", "a.test@", "a.test.", " "},
-			{"a.test", "b.test", "A.test", "a.test.", "a.tes", "а.test", "localhost", "127.0.0.1", "127.1", "[::1]", "*"},
+			{
+				"a.test", "b.test", "A.test", "a.test.", "a.tes", "а.test",
+				"localhost", "127.0.0.1", "127.1", "[::1]", "*",
+			},
 			{"", ":80", ":443", ":3000", ":300", ":30000", ":03000", ":", ":*"},
 			{"", "/", "/x", "/*", "?", "#", `\`, ".b.test", "@b.test", " "},
 		} {
@@ -40,13 +43,15 @@ func TestOnlyTheExactOriginMatchesAGrant(t *testing.T) {
 		written, asked := pair[0], pair[1]
 		entry, origin := strings.Join(written[:], ""), strings.Join(asked[:], "")
 		g := grants{Origins: []string{entry}}
-		granted := func(kind permissionKind) bool {
-			return g.keyGranting(accessRequest{permission: permission{kind, origin}}, true) != ""
+		granted := func(asKind permissionKind) bool {
+			return g.keyGranting(accessRequest{permission: permission{asKind, origin}}, true) != ""
 		}
+		isMalformed := strings.ContainsAny(entry, "*@?# \\AH") || strings.Count(entry, "/") != 2 ||
+			strings.Contains(entry, ":0")
 		switch site := granted(kindSite); {
 		case site && origin != entry, !site && origin == entry && exact(written):
 			t.Fatalf("the entry %q grants %q: %v", entry, origin, site)
-		case site && (strings.ContainsAny(entry, "*@?# \\AH") || strings.Count(entry, "/") != 2 || strings.Contains(entry, ":0")):
+		case site && isMalformed:
 			t.Fatalf("%q is no origin, yet it grants", entry)
 		case origin == entry && site == (len(g.invalidEntries()) > 0):
 			t.Fatalf("%q grants: %v, with the faults %q", entry, site, g.invalidEntries())
@@ -65,7 +70,9 @@ func TestPublicWebLeavesOutPrivateAddresses(t *testing.T) {
 	if !covered("203.0.113.7", true) || covered("203.0.113.7", false) {
 		t.Error("a public address is for a throwaway profile, and only for that")
 	}
-	for host := range strings.FieldsSeq("localhost a.localhost 127.0.0.1 127.1 0x7f.1 2130706433 0.0.0.0 [::1] [::ffff:10.0.0.1] 10.0.0.1 192.168.1.1 169.254.1.1 100.64.0.1 [fd00::1] [fe80::1]") {
+	const hosts = "localhost a.localhost 127.0.0.1 127.1 0x7f.1 2130706433 0.0.0.0 " +
+		"[::1] [::ffff:10.0.0.1] 10.0.0.1 192.168.1.1 169.254.1.1 100.64.0.1 [fd00::1] [fe80::1]"
+	for host := range strings.FieldsSeq(hosts) {
 		if covered(host, true) {
 			t.Errorf("%s counts as public", host)
 		}

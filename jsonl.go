@@ -9,59 +9,70 @@ import (
 	"os"
 )
 
-// The queue, the logs and every connection carry JSON, a value to a line. A torn
-// line costs only itself.
+// The queue, the logs and every connection carry JSON, one value to a line.
+// A line that a crash or a full disk has cut short is lost, but the lines around it are not.
 
-func jsonLine(v any) []byte {
-	line, err := json.Marshal(v)
+// mustMarshalJSON is for values whose type is known to have a JSON form.
+func mustMarshalJSON(v any) []byte {
+	data, err := json.Marshal(v)
 	if err != nil {
 		panic(fmt.Sprintf("%T is not JSON: %v", v, err))
 	}
-	return append(line, '\n')
+	return data
 }
 
-// freshLine is for appending: it first ends whatever torn line may stand before.
+func jsonLine(v any) []byte { return append(mustMarshalJSON(v), '\n') }
+
+// freshLine is jsonLine for appending to a file. It starts with a line break, in case the last line was cut short.
 func freshLine(v any) []byte { return append([]byte{'\n'}, jsonLine(v)...) }
 
-// readLines returns the intact records of a JSONL file, and skips all else.
-func readLines[T interface{ intact() bool }](path string) []T {
-	data, _ := os.ReadFile(path)
-	return parseLines[T](data)
-}
-
-func parseLines[T interface{ intact() bool }](data []byte) []T {
-	var records []T
-	for line := range bytes.Lines(data) {
-		var record T
-		if line[0] == '{' && json.Unmarshal(line, &record) == nil && record.intact() {
-			records = append(records, record)
-		}
-	}
-	return records
-}
-
-// writeJSON writes one line, with <, > and & as they are.
+// writeJSON writes one line, and leaves <, > and & unescaped.
 func writeJSON(w io.Writer, v any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(v)
 }
 
-// scanLines yields only whole lines, so that a line cut short shows as the
-// error that cut it. It searches each byte once: bufio.ScanLines starts over
-// after every read, which costs seconds on a line near the limit.
+// A jsonlRecord is the value on one line of a file. It can tell whether it has the fields that it needs.
+type jsonlRecord interface{ intact() bool }
+
+// readLines returns the intact records of a JSONL file. A file that is missing or cannot be read has none.
+func readLines[T jsonlRecord](path string) []T {
+	data, _ := os.ReadFile(path)
+	return parseLines[T](data)
+}
+
+// parseLines returns the intact records in data, and skips every other line.
+func parseLines[T jsonlRecord](data []byte) []T {
+	var records []T
+	for line := range bytes.Lines(data) {
+		if line[0] != '{' {
+			continue
+		}
+		var parsed T
+		if err := json.Unmarshal(line, &parsed); err == nil && parsed.intact() {
+			records = append(records, parsed)
+		}
+	}
+	return records
+}
+
+// scanLines yields only whole lines, so that a line that is cut short shows as the error that cut it.
+// It searches each byte once. bufio.ScanLines starts over after every read, which costs seconds on a very long line.
 func scanLines(r io.Reader, maxLine int) *bufio.Scanner {
-	lines, searched := bufio.NewScanner(r), 0
-	lines.Buffer(nil, maxLine)
-	lines.Split(func(data []byte, _ bool) (int, []byte, error) {
-		i := bytes.IndexByte(data[searched:], '\n')
-		if i < 0 {
+	searched := 0 // how many bytes of the coming line are known to have no line break
+	splitWholeLine := func(data []byte, _ bool) (advance int, line []byte, err error) {
+		found := bytes.IndexByte(data[searched:], '\n')
+		if found < 0 {
 			searched = len(data)
 			return 0, nil, nil
 		}
-		end := searched + i
+		end := searched + found
 		searched = 0
 		return end + 1, data[:end], nil
-	})
-	return lines
+	}
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(nil, maxLine)
+	scanner.Split(splitWholeLine)
+	return scanner
 }

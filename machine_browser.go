@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,105 +13,149 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func (m machine) findBrowser(path string) (string, error) {
-	if path != "" {
-		found, err := exec.LookPath(path)
+// The built-in runtime and `cuad login` start a browser in the same way: they find it, take a profile,
+// and give it the flags that suit that profile.
+
+// findBrowser checks the browser that the user has configured. If that is "", it looks for an installed one.
+func (m machine) findBrowser(configured string) (string, error) {
+	if configured != "" {
+		path, err := exec.LookPath(configured)
 		if err != nil {
 			return "", fmt.Errorf("cannot use the browser that CUAD_BROWSER or browser.path names: %w", err)
 		}
-		return found, nil
+		return path, nil
 	}
-	candidates := []string{"google-chrome", "google-chrome-stable", "chromium", "chromium-browser", "microsoft-edge", "microsoft-edge-stable", "brave-browser", "brave"}
+	candidates := []string{
+		"google-chrome", "google-chrome-stable", "chromium", "chromium-browser",
+		"microsoft-edge", "microsoft-edge-stable", "brave-browser", "brave",
+	}
 	for _, name := range []string{"Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser"} {
 		for _, dir := range []string{m.root, m.home} {
 			candidates = append(candidates, filepath.Join(dir, "Applications", name+".app", "Contents/MacOS", name))
 		}
 	}
-	for _, candidate := range candidates {
-		if found, err := exec.LookPath(candidate); err == nil {
-			return found, nil
-		}
+	if path := firstProgram(candidates...); path != "" {
+		return path, nil
 	}
-	return "", fmt.Errorf("no Chrome, Chromium, Edge or Brave was found; %s, or set `path` under [browser] in %s", m.browserAdvice(), configFile())
+	fix := m.browserInstallAdvice() + ", or set `path` under [browser] in " + configFile()
+	return "", withFix(errors.New("no Chrome, Chromium, Edge or Brave was found"), fix)
 }
 
-func (m machine) browserAdvice() string {
-	for _, system := range [][2]string{
-		{"usr/bin/apt-get", "sudo apt-get install chromium"}, {"usr/bin/dnf", "sudo dnf install chromium"},
-		{"usr/bin/pacman", "sudo pacman -S chromium"}, {"usr/bin/zypper", "sudo zypper install chromium"}, {"sbin/apk", "apk add chromium"},
+// browserInstallAdvice knows each system by a file that only that system has.
+func (m machine) browserInstallAdvice() string {
+	systems := []struct{ file, installCommand string }{
+		{"usr/bin/apt-get", "sudo apt-get install chromium"},
+		{"usr/bin/dnf", "sudo dnf install chromium"},
+		{"usr/bin/pacman", "sudo pacman -S chromium"},
+		{"usr/bin/zypper", "sudo zypper install chromium"},
+		{"sbin/apk", "apk add chromium"},
 		{"Applications", "brew install --cask google-chrome"},
-	} {
-		if exists(filepath.Join(m.root, system[0])) {
-			return "install one with `" + system[1] + "`"
+	}
+	for _, system := range systems {
+		if exists(filepath.Join(m.root, system.file)) {
+			return "install one with `" + system.installCommand + "`"
 		}
 	}
 	return "install one"
 }
 
-func throwawayProfile(workDir string) string { return filepath.Join(workDir, "profile") }
-
 // A browserProfile is a folder that one browser at a time may use.
 type browserProfile struct {
 	dir  string
-	lock *os.File // nil for a throwaway one
+	lock *os.File // nil for a throwaway profile
 }
 
-// keptProfile takes the named profile for holder, who is named to the next to try.
+// throwawayProfile returns the folder of the profile that lasts only as long as the runtime in workDir.
+func throwawayProfile(workDir string) string { return filepath.Join(workDir, "profile") }
+
+// keptProfile locks the named profile. Whoever tries it next is told that it is in use by holder.
 func keptProfile(state stateDir, name, holder string) (browserProfile, error) {
-	p := browserProfile{dir: filepath.Join(state.profiles(), name)}
-	err := os.MkdirAll(p.dir, 0o700)
+	profile := browserProfile{dir: filepath.Join(state.profiles(), name)}
+	lockPath := profile.dir + ".lock"
+	err := os.MkdirAll(profile.dir, 0o700)
 	if err == nil {
-		p.lock, err = takeLock(p.dir + ".lock")
+		profile.lock, err = takeLock(lockPath)
 	}
 	if errors.Is(err, errLocked) {
-		other, _ := os.ReadFile(p.dir + ".lock")
-		return p, fmt.Errorf("profile %s is in use by %s", name, other)
-	} else if err != nil {
-		return p, fmt.Errorf("cannot use profile %s: %w", name, err)
+		otherHolder, _ := os.ReadFile(lockPath) // The name only adds to the message.
+		return profile, fmt.Errorf("profile %s is in use by %s", name, otherHolder)
 	}
-	// The last session is "restored" for its cookies' sake, but not its tabs.
-	return p, errors.Join(os.WriteFile(p.lock.Name(), []byte(holder), 0o600), os.RemoveAll(filepath.Join(p.dir, "Default/Sessions")))
+	if err != nil {
+		return profile, fmt.Errorf("cannot use profile %s: %w", name, err)
+	}
+	// The browser is told to restore its last session, as that keeps the session cookies. The tabs are not wanted.
+	savedTabs := filepath.Join(profile.dir, "Default/Sessions")
+	return profile, errors.Join(os.WriteFile(lockPath, []byte(holder), 0o600), os.RemoveAll(savedTabs))
 }
 
+func (p browserProfile) isKept() bool { return p.lock != nil }
+
+// release unlocks a kept profile, and deletes a throwaway one. The browser must have exited.
 func (p browserProfile) release() {
 	removeBrowserSocket(p.dir)
-	if p.lock != nil {
+	if p.isKept() {
 		p.lock.Close()
 	} else {
 		os.RemoveAll(p.dir)
 	}
 }
 
-// browserCommand has the flags that every use of a profile shares.
-func browserCommand(cfg browserConfig, p browserProfile, flags ...string) (*exec.Cmd, error) {
-	path, err := thisMachine().findBrowser(cfg.Path)
+// browserCommand returns the command that starts a browser on a profile. The caller's flags come last.
+func browserCommand(cfg browserConfig, profile browserProfile, flags ...string) (*exec.Cmd, error) {
+	m := thisMachine()
+	path, err := m.findBrowser(cfg.Path)
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"--user-data-dir=" + p.dir, "--no-first-run", "--no-default-browser-check", "--disable-background-networking", "--disable-sync"}
-	if p.lock != nil {
-		args = append(args, "--restore-last-session", "--hide-crash-restore-bubble")
-	} else {
-		// There is nothing in it for the system's keychain to protect, or for updates to improve.
-		args = append(args, "--password-store=basic", "--use-mock-keychain", "--disable-component-update", "--disable-extensions",
-			"--disable-component-extensions-with-background-pages", "--disable-default-apps")
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium will not start as root without
-	}
-	var shm unix.Statfs_t
-	if unix.Statfs("/dev/shm", &shm) == nil && shm.Bavail*uint64(shm.Bsize) < 1<<30 {
-		args = append(args, "--disable-dev-shm-usage") // a container's 64 MB would crash tabs
-	}
-	cmd := exec.Command(path, joinFeatures(slices.Concat(args, cfg.Args, flags))...)
-	// A crash dump holds what was on the page, and would go to the user's own browser's folder.
-	cmd.Env = append(inheritEnv(accountVars), "BREAKPAD_DUMP_LOCATION="+filepath.Join(p.dir, "Crashpad"))
+	args := slices.Concat(profile.flags(), m.browserFlags(), cfg.Args, flags)
+	cmd := exec.Command(path, mergeFeatureLists(args)...)
+	// A crash dump holds what was on the page, and by default would go to the folder of the user's own browser.
+	cmd.Env = append(inheritEnv(accountVars), "BREAKPAD_DUMP_LOCATION="+filepath.Join(profile.dir, "Crashpad"))
 	return cmd, nil
 }
 
-// joinFeatures has each list of features take in the earlier ones, since the
-// browser reads only the last, and the user may have given one too.
-func joinFeatures(args []string) []string {
+// flags returns the flags that every use of the profile shares.
+func (p browserProfile) flags() []string {
+	flags := []string{
+		"--user-data-dir=" + p.dir,
+		"--no-first-run", "--no-default-browser-check", "--disable-background-networking", "--disable-sync",
+	}
+	if p.isKept() {
+		return append(flags, "--restore-last-session", "--hide-crash-restore-bubble")
+	}
+	// A throwaway profile has nothing for the system's keychain to protect, or for updates to improve.
+	return append(flags,
+		"--password-store=basic", "--use-mock-keychain", "--disable-component-update", "--disable-extensions",
+		"--disable-component-extensions-with-background-pages", "--disable-default-apps",
+	)
+}
+
+// browserFlags returns the flags without which a browser would not work on this machine.
+func (m machine) browserFlags() []string {
+	var flags []string
+	if m.superuser {
+		// For root, Chromium refuses to start with its sandbox. Doctor warns of this.
+		flags = append(flags, "--no-sandbox")
+	}
+	if isSharedMemoryScarce() {
+		flags = append(flags, "--disable-dev-shm-usage")
+	}
+	return flags
+}
+
+// isSharedMemoryScarce reports whether /dev/shm is so small that tabs would crash, as with a container's 64 MB.
+func isSharedMemoryScarce() bool {
+	const enoughBytes = 1 << 30
+	var shm unix.Statfs_t
+	if err := unix.Statfs("/dev/shm", &shm); err != nil {
+		return false
+	}
+	return shm.Bavail*uint64(shm.Bsize) < enoughBytes
+}
+
+// mergeFeatureLists has each list of features take in the earlier ones. The browser reads only the last list,
+// and the user may have given one too.
+func mergeFeatureLists(args []string) []string {
 	for _, flag := range []string{"--enable-features=", "--disable-features="} {
 		var lists []string
 		for i, arg := range args {
@@ -125,24 +168,61 @@ func joinFeatures(args []string) []string {
 	return args
 }
 
-// launchFailure gives the browser's own reason, and a remedy.
+// The order of browserLaunchErrors matters, since the first match wins.
+var browserLaunchErrors = []knownError{
+	{
+		sign: "No usable sandbox",
+		remedy: "this system denies the browser its sandbox, which cuad does not drop unasked, except for root; " +
+			"allow it user namespaces, or install your distribution's own package",
+	},
+	{
+		sign: "Permission denied",
+		remedy: "it cannot write its profile; " +
+			"a snap cannot use hidden folders, so set CUAD_STATE_DIR to one that is not hidden",
+	},
+	{
+		sign: "Singleton",
+		remedy: "another browser seems to use the profile, or cannot write to it; " +
+			"close that one, and check the folder's permissions",
+	},
+	{
+		sign:   "Missing X server",
+		remedy: "a headed browser needs a display; start the daemon from the desktop, or set `headless = true`",
+	},
+	{
+		sign:   "error while loading shared libraries",
+		remedy: "install the library that it names",
+	},
+}
+
+// launchFailure explains why a browser did not start: it quotes the browser's own reason, and gives a remedy.
 func launchFailure(cmd *exec.Cmd, stderr string) error {
-	remedies := [][2]string{
-		{"No usable sandbox", "this system denies the browser its sandbox, which cuad does not drop unasked; allow it user namespaces, or install your distribution's own package"},
-		{"Permission denied", "it cannot write its profile; a snap cannot use hidden folders, so set CUAD_STATE_DIR to one that is not hidden"},
-		{"Singleton", "another browser seems to use the profile, or cannot write to it; close that one, and check the folder's permissions"},
-		{"Missing X server", "a headed browser needs a display; start the daemon from the desktop, or set `headless = true`"},
-		{"error while loading shared libraries", "install the library that it names"},
-		{"", "check `path` and `args` under [browser] in " + configFile()},
+	const maxQuotedLines = 3
+	lines := browserComplaints(stderr)
+	remedy := "check `path` and `args` under [browser] in " + configFile()
+	if known, ok := findKnownError(strings.Join(lines, "\n"), browserLaunchErrors); ok {
+		remedy = known.remedy
+		first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, known.sign) })
+		lines = lines[first:]
 	}
-	var said []string
+	reason := "it printed nothing"
+	if len(lines) > 0 {
+		reason = strings.Join(lines[:min(len(lines), maxQuotedLines)], " | ")
+	}
+	return fmt.Errorf("%s did not start (%v): %s\n%s", cmd.Path, cmd.ProcessState, reason, remedy)
+}
+
+// browserComplaints returns the lines of a browser's log that may explain a failure, without their [prefix].
+func browserComplaints(stderr string) []string {
+	const maxLineBytes = 300
+	logPrefix := regexp.MustCompile(`^\[[^\]]*\] `)
+	var complaints []string
 	for line := range strings.Lines(stderr) {
-		if !strings.Contains(line, "dbus") && strings.TrimSpace(line) != "" { // complaints about D-Bus come at every start
-			said = append(said, shortLine(regexp.MustCompile(`^\[[^\]]*\] `).ReplaceAllString(strings.TrimSpace(line), ""), 300))
+		line = strings.TrimSpace(line)
+		// The browser complains about D-Bus at every start.
+		if line != "" && !strings.Contains(line, "dbus") {
+			complaints = append(complaints, shortLine(logPrefix.ReplaceAllString(line, ""), maxLineBytes))
 		}
 	}
-	known := slices.IndexFunc(remedies, func(r [2]string) bool { return strings.Contains(strings.Join(said, "\n"), r[0]) })
-	first := max(0, slices.IndexFunc(said, func(line string) bool { return strings.Contains(line, remedies[known][0]) }))
-	reason := cmp.Or(strings.Join(said[first:min(len(said), first+3)], " | "), "it printed nothing")
-	return fmt.Errorf("%s did not start (%v): %s\n%s", cmd.Path, cmd.ProcessState, reason, remedies[known][1])
+	return complaints
 }

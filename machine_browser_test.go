@@ -13,7 +13,9 @@ func TestBrowserIsFound(t *testing.T) {
 		t.Errorf("with no browser: %v", err)
 	}
 	for _, path := range []string{
-		m.home + "/Applications/Brave Browser.app/Contents/MacOS/Brave Browser", m.root + "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", os.Getenv("PATH") + "/microsoft-edge",
+		m.home + "/Applications/Brave Browser.app/Contents/MacOS/Brave Browser",
+		m.root + "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+		os.Getenv("PATH") + "/microsoft-edge",
 	} {
 		must(t, writeAtomic(path, nil, 0o700))
 		if found, err := m.findBrowser(""); found != path {

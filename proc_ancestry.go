@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -9,37 +8,59 @@ import (
 	"strings"
 )
 
+// A caller's ancestors show what it runs in: an agent host, a terminal or some other app.
+// The guard refuses those apps, and a prompt tells by them whether its caller is a person.
+
+// These are the signs by which an agent host is known. Bundle ids are in lower case.
 var (
 	agentBundles = []string{
 		"com.anthropic.claudefordesktop", "com.anthropic.claude-code", "com.openai.codex", "ai.opencode.desktop",
 		"com.electron.factory", "com.nousresearch.hermes", "com.deepseek.dsh",
 	}
-	terminalBundles = []string{
-		"com.apple.terminal", "com.googlecode.iterm2", "com.mitchellh.ghostty", "dev.warp.warp-stable", "dev.warp.warp-preview",
-		"com.github.wez.wezterm", "net.kovidgoyal.kitty", "co.zeit.hyper", "com.raphaelamorim.rio", "org.alacritty", "io.alacritty",
-		"dev.commandline.waveterm", "dev.commandline.wave",
+	agentPrograms = []string{
+		"dsh", "claude", "codex", "gemini", "opencode", "pi", "cursor-agent", "claude-desktop", "chatgpt",
 	}
-	agentPrograms = []string{"dsh", "claude", "codex", "gemini", "opencode", "pi", "cursor-agent", "claude-desktop", "chatgpt"}
-	agentPackages = []string{"/@deepseek-ai/dsh/", "/@anthropic-ai/claude-code/", "/@openai/codex/", "/@google/gemini-cli/", "/pi-coding-agent/", "/claude/versions/"}
-	agentVars     = []string{"DSH_SHELL", "CODEX_SESSION_ID", "CODEX_SANDBOX", "CLAUDECODE", "GEMINI_CLI", "OPENCODE", "PI_CODING_AGENT", "CURSOR_AGENT", "AI_AGENT"}
+	// agentPackages are parts of the paths at which the hosts are installed.
+	agentPackages = []string{
+		"/@deepseek-ai/dsh/", "/@anthropic-ai/claude-code/", "/@openai/codex/", "/@google/gemini-cli/",
+		"/pi-coding-agent/", "/claude/versions/",
+	}
+	// agentVars are set in the shells that the hosts start.
+	agentVars = []string{
+		"DSH_SHELL", "CODEX_SESSION_ID", "CODEX_SANDBOX", "CLAUDECODE", "GEMINI_CLI", "OPENCODE", "PI_CODING_AGENT",
+		"CURSOR_AGENT", "AI_AGENT",
+	}
+	// conversationVars are where the hosts name the conversation.
+	conversationVars = []string{
+		"DSH_SESSION_ID", "CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID", "PI_SESSION_ID", "CURSOR_CONVERSATION_ID",
+	}
+)
 
+// These are the signs by which a terminal is known.
+var (
+	terminalBundles = []string{
+		"com.apple.terminal", "com.googlecode.iterm2", "com.mitchellh.ghostty", "dev.warp.warp-stable",
+		"dev.warp.warp-preview", "com.github.wez.wezterm", "net.kovidgoyal.kitty", "co.zeit.hyper",
+		"com.raphaelamorim.rio", "org.alacritty", "io.alacritty", "dev.commandline.waveterm", "dev.commandline.wave",
+	}
 	terminalPrograms = []string{
-		"xterm", "uxterm", "rxvt", "urxvt", "st", "gnome-terminal-server", "kgx", "ptyxis", "konsole", "yakuake", "xfce4-terminal",
-		"mate-terminal", "lxterminal", "qterminal", "terminator", "tilix", "guake", "alacritty", "kitty", "foot", "ghostty", "wezterm-gui", "warp",
+		"xterm", "uxterm", "rxvt", "urxvt", "st", "gnome-terminal-server", "kgx", "ptyxis", "konsole", "yakuake",
+		"xfce4-terminal", "mate-terminal", "lxterminal", "qterminal", "terminator", "tilix", "guake", "alacritty",
+		"kitty", "foot", "ghostty", "wezterm-gui", "warp",
 	}
 )
 
 const (
-	maxAncestry       = 64
-	maxKnownAncestors = 256 // beyond which the dead are forgotten
+	// maxAncestry is the most processes that one walk visits.
+	maxAncestry = 64
+	// maxKnownAncestors is how many the guard remembers before it forgets those that have exited.
+	maxKnownAncestors = 256
 )
 
-// conversationVars are where agent hosts name the conversation.
-var conversationVars = []string{"DSH_SESSION_ID", "CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID", "PI_SESSION_ID", "CURSOR_CONVERSATION_ID"}
-
+// An ancestor is a process, together with the macOS apps that its executable is part of.
 type ancestor struct {
 	process
-	bundles []string // the ids of the apps that enclose it, innermost first
+	bundles []string // the ids of those apps, innermost first
 }
 
 // An ancestry starts with a process and ends with its oldest ancestor.
@@ -47,58 +68,75 @@ type ancestry []ancestor
 
 // walkAncestry returns as much as it could find, with an error if that is not all.
 func walkAncestry(pid int, lookUp func(int) (process, error)) (ancestry, error) {
-	var line ancestry
-	for pid > 0 && len(line) < maxAncestry {
+	var chain ancestry
+	for pid > 0 && len(chain) < maxAncestry {
 		p, err := lookUp(pid)
 		if err != nil {
-			return line, err
+			return chain, err
 		}
-		line = append(line, ancestor{p, enclosingBundles(p.path)})
+		chain = append(chain, ancestor{process: p, bundles: enclosingBundles(p.path)})
 		pid = p.parent
 	}
-	return line, nil
+	return chain, nil
 }
 
-// enclosingBundles takes every level, since an Electron helper is an app inside an app.
+// enclosingBundles returns the id of every app above path, since an Electron helper is an app inside an app.
 func enclosingBundles(path string) []string {
 	var ids []string
-	for ; len(path) > 1; path = filepath.Dir(path) {
-		if !strings.HasSuffix(path, ".app") {
+	for dir := path; len(dir) > 1; dir = filepath.Dir(dir) {
+		if !strings.HasSuffix(dir, ".app") {
 			continue
 		}
-		if info, err := readBundleInfo(filepath.Join(path, "Contents/Info.plist")); err != nil {
-			slog.Warn("the guard cannot read a host app; its fixed list still holds", "app", path, "error", err)
-		} else if info.ID != "" {
+		info, err := readBundleInfo(filepath.Join(dir, "Contents/Info.plist"))
+		if err != nil {
+			slog.Warn("the guard cannot read a host app; its fixed list still holds", "app", dir, "error", err)
+			continue
+		}
+		if info.ID != "" {
 			ids = append(ids, strings.ToLower(info.ID))
 		}
 	}
 	return ids
 }
 
-// agent names the agent host that a is, if it is one.
+// agent names the agent host that a is, or returns "".
 func (a ancestor) agent() string {
-	if i := slices.IndexFunc(a.bundles, func(id string) bool { return slices.Contains(agentBundles, id) }); i >= 0 {
-		return a.bundles[i]
-	}
-	programs := []string{a.name, a.path}
-	if interpreter := filepath.Base(a.path); interpreter == "node" || interpreter == "bun" {
-		if i := slices.IndexFunc(a.args[min(1, len(a.args)):], func(arg string) bool { return !strings.HasPrefix(arg, "-") }); i >= 0 {
-			programs = append(programs, a.args[i+1])
+	for _, id := range a.bundles {
+		if slices.Contains(agentBundles, id) {
+			return id
 		}
 	}
-	for _, program := range programs {
+	for _, program := range []string{a.name, a.path, a.interpretedScript()} {
 		if name := filepath.Base(program); slices.Contains(agentPrograms, name) {
 			return name
 		}
-		if i := slices.IndexFunc(agentPackages, func(p string) bool { return strings.Contains(program, p) }); i >= 0 {
-			return strings.Trim(agentPackages[i], "/")
+		for _, installPath := range agentPackages {
+			if strings.Contains(program, installPath) {
+				return strings.Trim(installPath, "/")
+			}
 		}
 	}
 	return ""
 }
 
-func (line ancestry) agent() string {
-	for _, a := range line {
+// interpretedScript returns the script that p runs if p is a JavaScript interpreter, or else "".
+func (p process) interpretedScript() string {
+	program := filepath.Base(p.path)
+	isInterpreter := program == "node" || program == "bun"
+	if !isInterpreter || len(p.args) == 0 {
+		return ""
+	}
+	for _, arg := range p.args[1:] {
+		if !strings.HasPrefix(arg, "-") {
+			return arg
+		}
+	}
+	return ""
+}
+
+// agent names the nearest agent host among the ancestors, or returns "".
+func (chain ancestry) agent() string {
+	for _, a := range chain {
 		if name := a.agent(); name != "" {
 			return name
 		}
@@ -106,20 +144,27 @@ func (line ancestry) agent() string {
 	return ""
 }
 
-// host names what a process runs in: an agent host, an app, or just its parent.
-func (line ancestry) host() string {
-	for _, a := range line {
-		if len(a.bundles) > 0 && line.agent() == "" {
-			return a.bundles[len(a.bundles)-1]
+// host names what a process runs in: an agent host, or else an app, or else the nearest program that is not cuad.
+func (chain ancestry) host() string {
+	if name := chain.agent(); name != "" {
+		return name
+	}
+	for _, a := range chain {
+		if len(a.bundles) > 0 {
+			outermost := a.bundles[len(a.bundles)-1]
+			return outermost
 		}
 	}
 	self := filepath.Base(os.Args[0])
-	if i := slices.IndexFunc(line, func(a ancestor) bool { return a.name != self }); i >= 0 {
-		return cmp.Or(line.agent(), oneLine(line[i].name))
+	for _, a := range chain {
+		if a.name != self {
+			return oneLine(a.name)
+		}
 	}
 	return "an unknown program"
 }
 
+// agentInEnvironment says which variable shows that this process runs in an agent host, or returns "".
 func agentInEnvironment() string {
 	for _, name := range slices.Concat(agentVars, conversationVars) {
 		if os.Getenv(name) != "" {

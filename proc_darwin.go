@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,50 +17,44 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func socketPeer(fd int) (pid, uid int, err error) {
-	cred, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
-	if err != nil {
-		return 0, -1, err
-	}
-	pid, err = unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
-	return pid, int(cred.Uid), err
-}
+// On macOS, facts about processes come from sysctl. The binary is built without cgo, so it cannot use libproc.
 
-// discardTypeAhead keeps what was typed before a question from answering it.
-func discardTypeAhead(tty *os.File) {
-	_ = unix.IoctlSetPointerInt(int(tty.Fd()), unix.TIOCFLUSH, unix.TCIFLUSH) // it fails only where there is no terminal
-}
-
-func bootID() string {
-	id, _ := unix.Sysctl("kern.bootsessionuuid")
-	return id
-}
-
-// processTable returns a look-up in one snapshot, since go-ps reads the whole
-// table for each process that it is asked for.
+// processTable returns a look-up in one snapshot, since go-ps reads the whole table for each process that it is
+// asked for.
 func processTable() func(pid int) (process, error) {
-	all, err := ps.Processes()
+	all, listErr := ps.Processes()
 	table := map[int]process{}
-	for _, p := range all {
-		table[p.Pid()] = process{pid: p.Pid(), parent: p.PPid(), name: p.Executable()}
+	for _, listed := range all {
+		table[listed.Pid()] = process{pid: listed.Pid(), parent: listed.PPid(), name: listed.Executable()}
 	}
 	return func(pid int) (process, error) {
 		p, ok := table[pid]
 		if !ok {
-			return p, errors.Join(fmt.Errorf("process %d is gone", pid), err)
+			return p, errors.Join(fmt.Errorf("process %d is gone", pid), listErr)
 		}
-		// The argument count, the executable, padding, the arguments, the environment.
-		if raw, err := unix.SysctlRaw("kern.procargs2", pid); err == nil && len(raw) > 4 {
-			words := strings.FieldsFunc(string(raw[4:]), func(r rune) bool { return r == 0 })
-			if count := int(binary.NativeEndian.Uint32(raw)); len(words) > 0 {
-				p.path, p.args = words[0], words[1:min(len(words), 1+count)]
-			}
-		}
+		p.path, p.args = executableAndArgs(pid)
 		if filepath.IsAbs(p.path) {
-			p.path = realPath(p.path) // it is as exec got it, which may be a link into an app
+			p.path = realPath(p.path) // The path is as exec got it, so it may be a link into an app.
 		}
 		return p, nil
 	}
+}
+
+// executableAndArgs returns nothing for another user's process.
+func executableAndArgs(pid int) (path string, args []string) {
+	// The kernel gives the number of arguments, and then strings that end in NUL: the executable (with more NULs as
+	// padding), the arguments, and the environment.
+	const countSize = 4
+	raw, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(raw) <= countSize {
+		return "", nil
+	}
+	count := int(binary.NativeEndian.Uint32(raw))
+	words := strings.FieldsFunc(string(raw[countSize:]), func(r rune) bool { return r == 0 })
+	if len(words) == 0 {
+		return "", nil
+	}
+	return words[0], words[1:min(len(words), 1+count)]
 }
 
 func parentOf(pid int) (int, error) {
@@ -70,7 +65,7 @@ func parentOf(pid int) (int, error) {
 	return int(info.Eproc.Ppid), nil
 }
 
-func startTime(pid int) (time.Time, error) {
+func processStartTime(pid int) (time.Time, error) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
 		return time.Time{}, err
@@ -78,23 +73,68 @@ func startTime(pid int) (time.Time, error) {
 	return time.Unix(info.Proc.P_starttime.Unix()), nil
 }
 
-// groupRuns need not look for zombies: launchd reaps them.
-func groupRuns(int) bool { return true }
+// groupHasLiveMember is asked only about a group that has members. It need not look for zombies among them,
+// because launchd reaps those.
+func groupHasLiveMember(int) bool { return true }
 
-// listeningPorts returns the TCP ports on which a process listens. Without cgo
-// only lsof can tell.
+// lsofTimeout bounds the wait for lsof, which can hang on a network mount that does not answer.
+const lsofTimeout = 5 * time.Second
+
+// listeningPorts returns the TCP ports on which a process may be listening. Without cgo, only lsof can tell.
+// If lsof hangs, no port can be ruled out, so every port is returned along with the error.
 func listeningPorts(pid int) ([]int, error) {
-	out, err := exec.Command("/usr/sbin/lsof", "-nP", "-a", "-p", strconv.Itoa(pid), "-iTCP", "-sTCP:LISTEN", "-Fn").Output()
-	if _, none := errors.AsType[*exec.ExitError](err); none {
-		err = nil
+	var printed bytes.Buffer
+	cmd := exec.Command("/usr/sbin/lsof", "-nP", "-a", "-p", strconv.Itoa(pid), "-iTCP", "-sTCP:LISTEN", "-Fn")
+	cmd.Stdout = &printed
+	err := runWithin(lsofTimeout, cmd)
+	if errors.Is(err, errProgramTimedOut) {
+		return everyPort(), err
+	}
+	if _, ran := errors.AsType[*exec.ExitError](err); ran {
+		err = nil // lsof exits with 1 when it finds nothing.
 	}
 	var ports []int
-	for line := range bytes.Lines(out) {
-		if port, err := strconv.Atoi(string(bytes.TrimSpace(line[bytes.LastIndexByte(line, ':')+1:]))); err == nil && line[0] == 'n' {
+	for line := range strings.Lines(printed.String()) {
+		// Each line starts with a letter for its field. An address reads like n*:8080 or n[::1]:8080.
+		address, isAddress := strings.CutPrefix(strings.TrimSpace(line), "n")
+		if !isAddress {
+			continue
+		}
+		if port, err := strconv.Atoi(address[strings.LastIndexByte(address, ':')+1:]); err == nil {
 			ports = append(ports, port)
 		}
 	}
 	return ports, err
 }
 
-func userNamespacesWork() bool { return false }
+func everyPort() []int {
+	ports := make([]int, math.MaxUint16)
+	for i := range ports {
+		ports[i] = i + 1
+	}
+	return ports
+}
+
+func socketPeer(fd int) (pid, uid int, err error) {
+	credentials, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
+	if err != nil {
+		return 0, noUID, err
+	}
+	pid, err = unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+	return pid, int(credentials.Uid), err
+}
+
+// discardTypeAhead keeps what was typed before a question from answering it.
+func discardTypeAhead(tty *os.File) {
+	// It fails only where there is no terminal.
+	_ = unix.IoctlSetPointerInt(int(tty.Fd()), unix.TIOCFLUSH, unix.TCIFLUSH)
+}
+
+// bootID changes at each start of the system. It is "" if it cannot be read.
+func bootID() string {
+	id, _ := unix.Sysctl("kern.bootsessionuuid")
+	return id
+}
+
+// tryUserNamespace always fails, as only Linux has user namespaces.
+func tryUserNamespace() error { return errors.ErrUnsupported }

@@ -10,36 +10,27 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Text from a user, a page or an app stays text, wherever it is put.
+// Text from a user, a page or an app must stay mere text wherever it is put: in a terminal, in a line of a report,
+// or in a shell command. This file makes it so, and has the small helpers for wording a message.
 
-// joinLines starts each part that is not empty on a line of its own.
-func joinLines(parts ...string) string {
-	var text strings.Builder
-	for _, part := range parts {
-		if part != "" && text.Len() > 0 && !strings.HasSuffix(text.String(), "\n") {
-			text.WriteByte('\n')
-		}
-		text.WriteString(part)
-	}
-	return text.String()
-}
-
-// printable replaces whatever could steer a terminal or reorder a line.
+// printable replaces whatever could steer a terminal or reorder a line. It keeps line breaks and tabs.
 func printable(s string) string {
-	return strings.Map(func(r rune) rune {
+	replaceControl := func(r rune) rune {
 		if r != '\n' && r != '\t' && isControlRune(r) {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, strings.ReplaceAll(s, "\r\n", "\n"))
+	}
+	return strings.Map(replaceControl, strings.ReplaceAll(s, "\r\n", "\n"))
 }
 
 func isControlRune(r rune) bool {
-	return r < ' ' || r >= 0x7f && (r <= 0x9f || r >= 0x2028 && r <= 0x202e || r >= 0x2066 && r <= 0x2069)
+	isSeparatorOrBidiOverride := '\u2028' <= r && r <= '\u202e'
+	isBidiIsolate := '\u2066' <= r && r <= '\u2069'
+	return unicode.IsControl(r) || isSeparatorOrBidiOverride || isBidiIsolate
 }
 
-// oneLine makes s printable and spells out its line breaks, so that it cannot
-// pass for a line of cuad's own.
+// oneLine makes s printable and spells out its line breaks, so that it cannot pass for a line of cuad's own.
 func oneLine(s string) string {
 	if !strings.ContainsFunc(s, isControlRune) {
 		return s
@@ -47,45 +38,61 @@ func oneLine(s string) string {
 	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(printable(s))
 }
 
-// shortLine is oneLine for text of any length.
+// shortLine is oneLine for text of any length. It keeps at most limit bytes, and marks a cut with an ellipsis.
 func shortLine(s string, limit int) string {
-	if s = oneLine(s); len(s) > limit {
-		return truncate(s, limit) + "…"
+	line := oneLine(s)
+	if len(line) > limit {
+		return truncate(line, limit) + "…"
 	}
-	return s
+	return line
 }
 
 // truncate cuts s to at most limit bytes of whole characters.
 func truncate(s string, limit int) string {
-	return strings.ToValidUTF8(s[:min(len(s), max(0, limit))], "")
+	end := min(len(s), max(0, limit))
+	return strings.ToValidUTF8(s[:end], "")
+}
+
+// jsonString returns shortLine(s, limit) as a JSON string.
+func jsonString(s string, limit int) string {
+	var quoted bytes.Buffer
+	_ = writeJSON(&quoted, shortLine(s, limit)) // A string can always be encoded.
+	return strings.TrimSpace(quoted.String())
 }
 
 // shellQuote joins words so that a shell reads them back as they are.
 func shellQuote(words ...string) string {
-	plain := func(r rune) bool {
-		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("-_./:=@+,", r)
+	needsQuotes := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=@+,", r)
 	}
 	quoted := slices.Clone(words)
 	for i, word := range words {
-		if word == "" || strings.TrimFunc(word, plain) != "" {
+		if word == "" || strings.ContainsFunc(word, needsQuotes) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(quoted, " ")
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+// joinLines starts each part that is not empty on a line of its own.
+func joinLines(parts ...string) string {
+	var joined strings.Builder
+	for _, part := range parts {
+		isMidLine := joined.Len() > 0 && !strings.HasSuffix(joined.String(), "\n")
+		if part != "" && isMidLine {
+			joined.WriteByte('\n')
+		}
+		joined.WriteString(part)
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return joined.String()
 }
 
-// jsonString quotes the start of s.
-func jsonString(s string, limit int) string {
-	var quoted bytes.Buffer
-	_ = writeJSON(&quoted, shortLine(s, limit)) // a string always encodes
-	return strings.TrimSpace(quoted.String())
+// plural counts a noun whose plural ends in a plain s.
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
 }
 
 // nearestName returns the entry of known that is spelt most like name, whatever their case, for a "did you mean".
@@ -98,4 +105,8 @@ func nearestName(name string, known []string) string {
 		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(entry))
 	}
 	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+}
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }

@@ -6,28 +6,31 @@ import (
 	"time"
 )
 
-// A broadcast wakes all who wait for a change in some state. The mutex of that
-// state guards it too, and its zero value is ready.
-type broadcast struct{ ch chan struct{} }
+// These are the ways to wait without polling: for a change, for a deadline, or for a length of time.
+
+// A broadcast wakes all who wait for a change in some state. Its zero value is ready for use.
+// It has no mutex of its own, so every method needs the mutex of that state to be held.
+type broadcast struct{ changed chan struct{} }
 
 // next returns a channel that closes at the next change.
-func (s *broadcast) next() <-chan struct{} {
-	if s.ch == nil {
-		s.ch = make(chan struct{})
+func (b *broadcast) next() <-chan struct{} {
+	if b.changed == nil {
+		b.changed = make(chan struct{})
 	}
-	return s.ch
+	return b.changed
 }
 
-func (s *broadcast) notify() {
-	if s.ch != nil {
-		close(s.ch)
-		s.ch = nil
+// notify announces a change.
+func (b *broadcast) notify() {
+	if b.changed != nil {
+		close(b.changed)
+		b.changed = nil
 	}
 }
 
-// wait lets go of mu until the next change, or the end of ctx.
-func (s *broadcast) wait(ctx context.Context, mu sync.Locker) error {
-	changed := s.next()
+// wait unlocks mu until the next change or the end of ctx, and locks it again before it returns.
+func (b *broadcast) wait(ctx context.Context, mu sync.Locker) error {
+	changed := b.next()
 	mu.Unlock()
 	defer mu.Lock()
 	select {
@@ -38,59 +41,69 @@ func (s *broadcast) wait(ctx context.Context, mu sync.Locker) error {
 	}
 }
 
-// A pausableTimer is a deadline that stands still while a person is asked. It runs on
-// the monotonic clock, so a clock jump does not move it.
+// A pausableTimer is a deadline that stands still while a person is asked.
+// It runs on the monotonic clock, so a jump of the system's time does not move it.
 type pausableTimer struct {
-	mu     sync.Mutex
-	left   time.Duration // as of since
-	since  time.Time
-	pauses int
-	timer  *time.Timer
+	mu      sync.Mutex
+	timer   *time.Timer
+	pauses  int           // how many pauses are open
+	resumed time.Time     // when the clock last started to run
+	left    time.Duration // the time that was left then or, during a pause, that is left
 }
 
-// newPausableTimer calls spent, once, when d has passed.
-func newPausableTimer(d time.Duration, spent func()) *pausableTimer {
-	return &pausableTimer{left: d, since: time.Now(), timer: time.AfterFunc(d, sync.OnceFunc(spent))}
-}
-
-func (b *pausableTimer) remaining() time.Duration {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.pauses > 0 {
-		return b.left
+// newPausableTimer calls onExpiry, once, when its clock has run for limit.
+func newPausableTimer(limit time.Duration, onExpiry func()) *pausableTimer {
+	return &pausableTimer{
+		left:    limit,
+		resumed: time.Now(),
+		timer:   time.AfterFunc(limit, sync.OnceFunc(onExpiry)),
 	}
-	return b.left - time.Since(b.since)
+}
+
+func (t *pausableTimer) remaining() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.pauses > 0 {
+		return t.left
+	}
+	return t.left - time.Since(t.resumed)
 }
 
 // pause stops the clock until resume is called. Pauses may overlap.
-func (b *pausableTimer) pause() (resume func()) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.pauses++; b.pauses == 1 {
-		b.timer.Stop()
-		b.left -= time.Since(b.since)
+func (t *pausableTimer) pause() (resume func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.pauses++
+	if t.pauses == 1 {
+		t.timer.Stop()
+		t.left -= time.Since(t.resumed)
 	}
-	return func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		if b.pauses--; b.pauses == 0 {
-			b.since = time.Now()
-			b.timer.Reset(b.left)
-		}
+	return t.endPause
+}
+
+func (t *pausableTimer) endPause() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.pauses--
+	if t.pauses == 0 {
+		t.resumed = time.Now()
+		t.timer.Reset(t.left)
 	}
 }
 
 // stop is a pause that never ends.
-func (b *pausableTimer) stop() { b.pause() }
+func (t *pausableTimer) stop() { t.pause() }
 
-// sleep waits, for a key or a button that is to be held.
-func sleep(ctx context.Context, d time.Duration) {
+// sleep waits for a length of time, such as that for which a key is held down. It returns early at the end of ctx.
+func sleep(ctx context.Context, length time.Duration) {
 	select {
-	case <-time.After(d):
+	case <-time.After(length):
 	case <-ctx.Done():
 	}
 }
 
+// fromMilliseconds converts a caller's number. It keeps that between 0 and maxMS, so that it cannot overflow.
 func fromMilliseconds(ms float64) time.Duration {
-	return time.Duration(min(max(ms, 0), maxMS) * float64(time.Millisecond))
+	bounded := min(max(ms, 0), maxMS)
+	return time.Duration(bounded * float64(time.Millisecond))
 }

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"net/url"
+	"os"
+	"path/filepath"
+)
+
+// A granted folder covers the files below it. Real paths decide that, so that no link leads out of the folder.
+
+// filePath returns the path that a file: URL names on this machine.
+func filePath(address string) (string, bool) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Scheme != "file" {
+		return "", false
+	}
+	isThisMachine := parsed.Host == "" || parsed.Host == "localhost"
+	if !isThisMachine || !filepath.IsAbs(parsed.Path) {
+		return "", false
+	}
+	return filepath.Clean(parsed.Path), true
+}
+
+func fileURL(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// folderOf returns path itself if that is a folder, and else the folder that holds it.
+func folderOf(path string) string {
+	if isFolder(path) {
+		return path
+	}
+	return filepath.Dir(path)
+}
+
+// isBelow reports whether path is folder, or lies inside it. A folder that does not exist holds nothing.
+func isBelow(path, folder string) bool {
+	realFolder, err := filepath.EvalSymlinks(folder)
+	if err != nil {
+		return false
+	}
+	relative, err := filepath.Rel(realFolder, realPath(path))
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// realPath resolves the links in as much of path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(realPath(parent), filepath.Base(path))
+}
