@@ -88,12 +88,6 @@ func pluginRow(url, pluginVersion string) string {
 	return fmt.Sprintf(template, url+"?v="+pluginVersion, isMissing)
 }
 
-// plugin returns the parts of planPlugin's result one by one.
-func (h agentHost) plugin(presets []string) (files []plannedFile, cuadRow string, kept []string) {
-	plugin := h.planPlugin(presets)
-	return plugin.files, plugin.row, plugin.presets
-}
-
 func (in *installer) installPlugin(dsh agentHost, presets []string) {
 	plugin := dsh.planPlugin(presets)
 	in.syncFolder(dsh.pluginDir(), plugin.files)
@@ -188,6 +182,3 @@ func findRivalPlugins(dsh agentHost) []error {
 	}
 	return found
 }
-
-// rivalPlugins returns what findRivalPlugins finds, as notes for the user.
-func rivalPlugins(dsh agentHost) []string { return errorsAsNotes(findRivalPlugins(dsh)) }

@@ -6,7 +6,7 @@ import (
 )
 
 func TestPatchFile(t *testing.T) {
-	_, row, _ := agentHost{"dsh", `/home/a "b"/中文 #1`}.plugin(nil)
+	row := agentHost{"dsh", `/home/a "b"/中文 #1`}.planPlugin(nil).row
 	const theirs = "# mine\n- id: llm  # why\n  config: {a: !!js \"1 + 1\"}\n"
 	for name, text := range map[string]string{
 		"missing":           "",
