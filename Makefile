@@ -13,7 +13,7 @@ HOSTS = testdata/hosts/node_modules/.installed
 TEST_NEEDS = chromium fonts-dejavu-core bubblewrap gcc node xvfb xauth zenity xdotool procps python3-doc \
 	git curl systemd dbus at-spi2-core openbox mousepad galculator featherpad gnome-text-editor setxkbmap xclip xterm
 
-.PHONY: bench build dist demo test soak lint clean
+.PHONY: bench build dist demo test test-short soak lint clean
 
 build:
 	$(GO_BUILD) -o bin/cuad .
@@ -36,6 +36,11 @@ test: $(NODE_MODULES) $(HOSTS)
 	@scripts/need.sh $(TEST_NEEDS)
 	CGO_ENABLED=1 go test -race -timeout 30m .
 
+# The tests that need no browser, no desktop and no Node.
+test-short:
+	@scripts/need.sh bubblewrap procps systemd
+	go test -short .
+
 bench: build $(PEER)
 	@scripts/need.sh chromium fonts-dejavu-core procps python3-doc xvfb dbus at-spi2-core openbox mousepad pyatspi
 	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m .
@@ -54,9 +59,11 @@ lint: $(GOLANGCI) $(NODE_MODULES)
 	CGO_ENABLED=0 GOOS=linux $(GOLANGCI) run .
 	CGO_ENABLED=0 GOOS=darwin $(GOLANGCI) run .
 	shellcheck .ci/run $(wildcard *.sh scripts/*.sh testdata/*.sh)
-	testdata/node_modules/.bin/prettier --check 'embed/**/*.{js,mjs,ts}' 'testdata/**/*.mjs'
+	testdata/node_modules/.bin/prettier --check 'embed/**/*.{js,mjs,ts}' 'testdata/**/*.mjs' 'testdata/browser/*.js' \
+		'!testdata/release-*/**'
 	@# Prettier leaves long comments and strings as they are.
-	@long=$$(find embed testdata -name node_modules -prune -o \( -name '*.mjs' -o -path 'embed/*.[jt]s' \) -print | \
+	@long=$$(find embed testdata \( -name node_modules -o -name 'release-*' \) -prune -o \
+		\( -name '*.mjs' -o -path 'embed/*.[jt]s' \) -print | \
 		LC_ALL=C.UTF-8 xargs grep -nE '^.{121}' | cut -d: -f1,2); \
 		[ -z "$$long" ] || { echo "over 120 columns:" $$long >&2; exit 1; }
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/session.json

@@ -16,6 +16,7 @@ import (
 
 // TestBrowser runs the page cases, whose format testdata/browser/README.md describes.
 func TestBrowser(t *testing.T) {
+	needs(t, "browser")
 	t.Parallel()
 	for _, entry := range orPanic(os.ReadDir(pageCaseRoot)) {
 		if entry.IsDir() {

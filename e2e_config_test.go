@@ -9,9 +9,10 @@ import (
 )
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
+	t.Parallel()
 	for name, form := range map[string]struct {
-		encoding.Encoding
-		newline string
+		encoding encoding.Encoding
+		newline  string
 	}{
 		"BOM":       {unicode.UTF8BOM, "\n"},
 		"CRLF":      {unicode.UTF8, "\r\n"},
@@ -21,24 +22,26 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, t.TempDir())
-			w.env = append(w.env, "CUAD_CONFIG_DIR="+w.work+"/我的 files")
-			save := func(name, text string) string {
-				w.write("我的 files/"+name, orPanic(form.NewEncoder().String(strings.ReplaceAll(text, "\n", form.newline))))
-				return w.work + "/我的 files/" + name
+			w.load("encodings")
+			const folder = "我的 files/"
+			w.env = append(w.env, "CUAD_CONFIG_DIR="+w.work+"/"+folder)
+			save := func(name, content string) {
+				content = strings.ReplaceAll(content, "\n", form.newline)
+				w.write(folder+name, orPanic(form.encoding.NewEncoder().String(content)))
 			}
-			output := func(args ...string) string { return string(orPanic(w.command(args...).Output())) }
 
 			save("config.toml", "# 注释\n[browser]\nheadles = true\n")
-			w.expect(t, w.fails(t, "send", "1"), `我的 files/config.toml:3: unknown key "browser.headles"; did you mean "browser.headless"`)
+			w.expect(t, w.fails(t, "send", "1"),
+				`我的 files/config.toml:3: unknown key "browser.headles"; did you mean "browser.headless"`)
 			save("config.toml", "# 注释\n[browser]\nprofile = \"工作-cafe\u0301\"\n")
-			save("模块.mjs", "export default\n`你\n好`;\n")
-			script := save("脚本 1.js", "#!/usr/bin/env cuad\nconsole.log(`é\n🙂`, (await import('"+w.work+"/我的 files/模块.mjs')).default);\nthrow new Error('here');\n")
-			w.expect(t, w.fails(t, "run", script), `^é\n🙂 你\n好\nError: here\n +at line 4,`)
-			w.expect(t, output("status"), "工作")
+			save("模块.mjs", w.script("module.mjs"))
+			save("脚本 1.js", w.script("script.js"))
+			w.expect(t, w.fails(t, "run", w.work+"/"+folder+"脚本 1.js"), `^é\n🙂 你\n好\nError: here\n +at line 4,`)
+			w.expect(t, w.succeeds(t, "status"), "工作")
 
 			save("approvals.toml", "# 注释\nallowed_apps = [\n  \"微信\",\n  \"other\",\n]\n")
-			output("revoke", "other")
-			w.expect(t, output("allow"), "微信", "!other")
+			w.succeeds(t, "revoke", "other")
+			w.expect(t, w.succeeds(t, "allow"), "微信", "!other")
 		})
 	}
 }

@@ -1,5 +1,7 @@
 package main
 
+// These tests play clients that the command line cannot.
+
 import (
 	"errors"
 	"fmt"
@@ -13,14 +15,16 @@ import (
 )
 
 func TestClientThatNeverReads(t *testing.T) {
+	needs(t, "time")
 	w := newDaemonWorld(t)
-	w.dial() // and one that never writes
-	req := sendRequest(`globalThis.ran = "yes"; nodeRepl.write("x".repeat(4 << 20))`)
+	w.dial() // This one never writes.
+	const size = 4 << 20
+	req := sendRequest(fmt.Sprintf(`globalThis.ran = "yes"; nodeRepl.write("x".repeat(%d))`, size))
 	must(t, w.dial().write(req))
 	if !waitUntil(func() bool { return w.send("console.log(globalThis.ran)") == "yes" }) {
 		t.Fatal("the job never ran")
 	}
-	if !waitUntil(func() bool { return len(w.client().state.storedResult(req.Script.ID).Out) == 4<<20 }) {
+	if !waitUntil(func() bool { return len(w.client().state.storedResult(req.Script.ID).Out) == size }) {
 		t.Fatal("the daemon did not give up on the client and keep its output")
 	}
 }
@@ -28,31 +32,39 @@ func TestClientThatNeverReads(t *testing.T) {
 func TestRequestFraming(t *testing.T) {
 	w := newDaemonWorld(t)
 	const count = "globalThis.count = (globalThis.count ?? 0) + 1"
-	line := jsonLine(sendRequest(count))
-	halves := w.dial()
-	orPanic(halves.Write(line[:len(line)/2]))
+	valid := jsonLine(sendRequest(count))
+	inHalves := w.dial()
+	orPanic(inHalves.Write(valid[:len(valid)/2]))
 
-	for _, text := range []string{
-		"words\n", "\n", "null\n", `{"op":"send"}` + "\n", `{"op":"dance"}` + "\n", `{"op":"send","script":{"id":"../x","code":"1","ms":1}}` + "\n",
-		string(line[:len(line)-1]), string(jsonLine(sendRequest(strings.Repeat("1", maxScript+1)))),
+	for _, invalid := range []string{
+		"words\n",
+		"\n",
+		"null\n",
+		`{"op":"send"}` + "\n",
+		`{"op":"dance"}` + "\n",
+		`{"op":"send","script":{"id":"../x","code":"1","ms":1}}` + "\n",
+		strings.TrimSuffix(string(valid), "\n"),
+		string(jsonLine(sendRequest(strings.Repeat("1", maxScript+1)))),
 	} {
-		l, answer := w.dial(), daemonReply{}
-		orPanic(l.Write([]byte(text)))
-		must(t, errors.Join(l.CloseWrite(), l.read(&answer)))
-		if answer.Error == "" {
-			t.Errorf("%s was not refused: %+v", shortLine(text, 100), answer)
+		conn := w.dial()
+		orPanic(conn.Write([]byte(invalid)))
+		var reply daemonReply
+		must(t, errors.Join(conn.CloseWrite(), conn.read(&reply)))
+		if reply.Error == "" {
+			t.Errorf("%s was not refused: %+v", shortLine(invalid, 100), reply)
 		}
 	}
 
-	orPanic(halves.Write(line[len(line)/2:]))
-	must(t, halves.read(&daemonReply{}))
+	orPanic(inHalves.Write(valid[len(valid)/2:]))
+	must(t, inHalves.read(&daemonReply{}))
+	large := count + `; nodeRepl.write("` + strings.Repeat("x", 200_000) + `".length)`
 	var senders sync.WaitGroup
 	for range 20 {
-		l := w.dial()
+		conn := w.dial()
 		senders.Go(func() {
-			answer, err := l.roundTrip(sendRequest(count + `; nodeRepl.write("` + strings.Repeat("x", 200_000) + `".length)`))
-			if err != nil || answer.Result.Out != "200000" {
-				t.Errorf("a large request: %+v, %v", answer.Result, err)
+			reply, err := conn.roundTrip(sendRequest(large))
+			if err != nil || reply.Result.Out != "200000" {
+				t.Errorf("a large request: %+v, %v", reply.Result, err)
 			}
 		})
 	}
@@ -63,12 +75,13 @@ func TestRequestFraming(t *testing.T) {
 func TestQueueLimit(t *testing.T) {
 	w := newDaemonWorld(t)
 	for range maxQueuedJobs {
-		if r := w.submit(scriptRequest{Code: "await new Promise(() => {})", Background: true}); r.State != stateWaiting {
-			t.Fatalf("%+v", r)
+		result := w.submit(scriptRequest{Code: "await new Promise(() => {})", Background: true})
+		if result.State != stateWaiting {
+			t.Fatalf("%+v", result)
 		}
 	}
 	w.expect(t, w.fails(t, "send", "1"), "not_sent: the limit of 1000 queued jobs")
-	must(t, w.command("stop").Run())
+	w.succeeds(t, "stop")
 	w.send("1")
 }
 
@@ -76,35 +89,47 @@ func TestSessionLimit(t *testing.T) {
 	w := newDaemonWorld(t)
 	for i := range maxSessions {
 		req := sendRequest("1")
-		req.Session, req.Script.Background = fmt.Sprint("s", i), true
+		req.Session = fmt.Sprint("s", i)
+		req.Script.Background = true
 		orPanic(w.dial().roundTrip(req))
 	}
 	w.expect(t, w.fails(t, "send", "1"), "not_sent: the limit of 32 sessions")
-	must(t, w.command("stop", "--session", "s0").Run())
+	w.succeeds(t, "stop", "--session", "s0")
 	w.send("1")
 }
 
-func TestAnotherUserGetsNothing(t *testing.T) {
-	w := newDaemonWorld(t)
-	state := w.client().state
+func TestStateIsPrivate(t *testing.T) {
+	state := newDaemonWorld(t).client().state
 	for _, path := range []string{string(state), state.socket()} {
 		if mode := orPanic(os.Stat(path)).Mode(); mode.Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, mode)
 		}
 	}
+}
+
+// The daemon checks who its caller is, even if the modes of its files would let anyone in.
+func TestAnotherUserGetsNothing(t *testing.T) {
+	needs(t, "node")
 	if os.Geteuid() != 0 {
-		return // only root can be someone else, to try what stands behind the modes
+		if os.Getenv("CI") == "true" {
+			t.Fatal("only root can play another user, so CI has to run as root")
+		}
+		t.Skip("only root can play another user")
 	}
+	w := newDaemonWorld(t)
+	w.load("another_user")
+	state := w.client().state
 	must(t, errors.Join(os.Chmod(string(state), 0o711), os.Chmod(state.socket(), 0o666)))
 	// The folder is handed over open, because those above it are private too.
 	folder := orPanic(os.Open(string(state)))
 	defer folder.Close()
-	stranger := exec.Command("node", "-e", `const socket = require("net").connect("/proc/self/fd/3/daemon.sock", () => {
-		console.log("connected");
-		socket.on("error", () => {}).on("data", (data) => console.log(String(data))).end('{"op":"status"}\n');
-	})`)
-	stranger.Dir, stranger.Env, stranger.ExtraFiles = "/", []string{}, []*os.File{folder}
-	stranger.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+
+	const nobody = 65534
+	stranger := exec.Command("node", "-e", w.script("ask_for_status.js"))
+	stranger.Dir = "/"
+	stranger.Env = []string{}
+	stranger.ExtraFiles = []*os.File{folder}
+	stranger.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	if out, err := stranger.CombinedOutput(); err != nil || string(out) != "connected\n" {
 		t.Errorf("another user got %q, %v", out, err)
 	}
@@ -113,10 +138,11 @@ func TestAnotherUserGetsNothing(t *testing.T) {
 func TestHostEntriesPushOutNoDecision(t *testing.T) {
 	w := newDaemonWorld(t)
 	newAudit(w.client().state).record(auditEntry{Event: "refuse", Asked: "a decision"})
-	wide := strings.Repeat("<", maxSessionName) // six bytes each, as JSON
-	for range 3 * maxAuditFile / (12 * len(wide)) {
-		l := orPanic(w.client().dial(time.Now().Add(time.Minute)))
-		orPanic(l.roundTrip(daemonRequest{Op: opRecord, sessionRef: sessionRef{Session: wide}, Subject: wide}))
+	wide := strings.Repeat("<", maxSessionName)
+	entrySize := 2 * len(jsonLine(wide))
+	for range 3 * maxAuditFile / entrySize {
+		conn := orPanic(w.client().dial(time.Now().Add(time.Minute)))
+		orPanic(conn.roundTrip(daemonRequest{Op: opRecord, sessionRef: sessionRef{Session: wide}, Subject: wide}))
 	}
-	w.expect(t, string(orPanic(w.command("log", "100000").Output())), `\A.* refuse +a decision\n.* host `)
+	w.expect(t, w.succeeds(t, "log", "100000"), `\A.* refuse +a decision\n.* host `)
 }

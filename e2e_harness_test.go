@@ -37,7 +37,7 @@ var soak = flag.Bool("soak", false, "run the long tests at full length, and hold
 // testPrograms are on each test's PATH. Other files add theirs in init.
 var testPrograms = map[string]func(){"cuad": testCuad}
 
-func TestMain(m *testing.M) { testscript.Main(m, testPrograms) }
+func TestMain(m *testing.M) { testscript.Main(tieredTests{m}, testPrograms) }
 
 // testCuad is main, with two hooks. A file "waits" in the configuration folder holds the three durations of waits. A
 // file "build" beside the binary holds a version and a commit time.
@@ -54,6 +54,51 @@ func testCuad() {
 		version, committed, _ = strings.Cut(strings.TrimSpace(string(text)), " ")
 	}
 	main()
+}
+
+// The short tier. `go test -short` leaves out the tests that call needs, and the scripts that say "needs".
+
+// testNeeds are what the short tier does without. A test needs time if it waits out a limit, or compiles.
+var testNeeds = []string{"browser", "desktop", "node", "time"}
+
+// barredPrograms are those that no test of the short tier may start.
+var barredPrograms = []string{"chromium", "Xvfb", "dbus-run-session", "node", "npm"}
+
+func needs(t testing.TB, need string) {
+	t.Helper()
+	if !slices.Contains(testNeeds, need) {
+		t.Fatalf("a test can need one of %q, but not %q", testNeeds, need)
+	}
+	if testing.Short() {
+		t.Skip("the short tier has no " + need)
+	}
+}
+
+// tieredTests fails a short run in which a test started a barred program. A test that lacks its mark therefore fails
+// also on a machine that has the program, and also if it takes no notice of the program's failure.
+type tieredTests struct{ tests *testing.M }
+
+func (tiered tieredTests) Run() int {
+	flag.Parse()
+	if !testing.Short() {
+		return tiered.tests.Run()
+	}
+	stubs := orPanic(os.MkdirTemp("", "cuad-barred"))
+	defer os.RemoveAll(stubs)
+	const complaint = `echo "a test without its 'needs' mark started %s, with HOME=$HOME" | tee -a %s >&2`
+	const stub = "#!/bin/sh\n" + complaint + "\nexit 1\n"
+	started := stubs + "/started"
+	for _, program := range barredPrograms {
+		orPanic(0, os.WriteFile(filepath.Join(stubs, program), fmt.Appendf(nil, stub, program, started), 0o700))
+	}
+	os.Setenv("PATH", stubs+":"+os.Getenv("PATH"))
+
+	code := tiered.tests.Run()
+	if report, err := os.ReadFile(started); err == nil {
+		fmt.Printf("FAIL\n%s", report)
+		return 1
+	}
+	return code
 }
 
 // Small helpers, which unit tests use too.
@@ -171,6 +216,7 @@ func newDaemonWorld(t *testing.T) *testWorld {
 
 // newBrowserWorld approves both sites, and has nobody to ask for anything else.
 func newBrowserWorld(t *testing.T) *testWorld {
+	needs(t, "browser")
 	t.Parallel()
 	w := newWorld(t, t.TempDir())
 	w.approve(w.site, w.other)
@@ -253,6 +299,16 @@ func (w *testWorld) run(env []string, program string, args ...string) (string, e
 	cmd.Env = slices.Concat(w.env, env)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
+}
+
+// mustRun is run for a program that has to succeed.
+func (w *testWorld) mustRun(t *testing.T, env []string, program string, args ...string) string {
+	t.Helper()
+	out, err := w.run(env, program, args...)
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s", program, args, err, out)
+	}
+	return out
 }
 
 // succeeds runs a cuad command that has to succeed, and returns all that it said.
@@ -402,7 +458,8 @@ func (w *testWorld) serveSite(name string, requests io.Writer) (origin string) {
 	return server.URL
 }
 
-// respond obeys the query: delay=MS, status=N, to=URL (a redirect), save=NAME (a download).
+// respond obeys the query: delay=MS, status=N, to=URL (a redirect), save=NAME (a download). The path
+// /cookies answers with the cookies that came with the request.
 func (w *testWorld) respond(rw http.ResponseWriter, r *http.Request, file string) {
 	query := r.URL.Query()
 	delay, _ := strconv.Atoi(query.Get("delay"))
@@ -418,6 +475,8 @@ func (w *testWorld) respond(rw http.ResponseWriter, r *http.Request, file string
 		http.Error(rw, http.StatusText(status), status)
 	case r.URL.Path == "/hit":
 		fmt.Fprint(rw, "ok")
+	case r.URL.Path == "/cookies":
+		fmt.Fprint(rw, r.Header.Get("Cookie"))
 	case !exists(file):
 		http.NotFound(rw, r)
 	case strings.HasSuffix(file, ".html"):
@@ -632,6 +691,9 @@ func startDesktop(env []string, runtimeDir string) (variables []string, stop fun
 	printed, err := bufio.NewReader(output).ReadString('\n')
 	return append(variables, strings.Fields(printed)...), stop, err
 }
+
+// standInVersion is a version of the Codex app that cuad supports.
+const standInVersion = "26.1013.5"
 
 // layOutCodexApp writes an app bundle around the stand-in for the Codex runtime.
 func layOutCodexApp(bundle, appVersion, repo string) (codexApp, error) {

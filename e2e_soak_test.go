@@ -1,5 +1,8 @@
 package main
 
+// These tests check what has to hold over a long run. `make test` runs each briefly. `make soak` runs them at full
+// length, and holds them to their times.
+
 import (
 	"fmt"
 	"io/fs"
@@ -11,83 +14,108 @@ import (
 	"time"
 )
 
-// What holds over a long run. CI runs each briefly, and `make soak` at full length.
-
 // A footprint is what the daemon and its runtime hold.
 type footprint struct{ DaemonKiB, RuntimeKiB, Descriptors, StateBytes int }
 
 func TestGrowth(t *testing.T) {
-	w := newWorld(t, t.TempDir())
-	w.send("1")
+	needs(t, "time")
+	if !*soak {
+		t.Parallel()
+	}
 	// Both counts find res.jsonl at the same point between two rewrites.
-	early, late := keptOutcomes, 2*keptOutcomes
+	early, late := keptOutcomes, 3*keptOutcomes
+	// Memory comes in pages that a collection may leave half used. A short run has not yet levelled off, and the race
+	// detector adds memory of its own.
+	memoryPercent := 15
 	if *soak {
 		early, late = 5000, 50_000
+		memoryPercent = 3
 	}
-	var before footprint
-	for n := 1; n <= late; n++ {
-		code := fmt.Sprintf("const list = [%d]; function first() { return list[0] } console.log(await first())", n)
-		if r := w.submit(scriptRequest{Code: code}); r.Out != strconv.Itoa(n) {
-			t.Fatalf("call %d: %+v", n, r)
-		}
-		if n == early {
-			before = w.footprint()
-		}
-	}
+
+	w := newWorld(t, t.TempDir())
+	w.send("1")
+	w.submitNumbered(t, 1, early)
+	before := w.footprint()
+	w.submitNumbered(t, early+1, late)
 	after := w.footprint()
 	t.Logf("after %d calls %+v, after %d %+v", early, before, late, after)
-	// Memory comes in pages that a collection may leave half used, and a line's length moves with its timings.
-	grew := func(before, after, percent int) bool { return after > before+before*percent/100 }
-	if after.Descriptors > before.Descriptors || grew(before.StateBytes, after.StateBytes, 1) ||
-		*soak && grew(before.DaemonKiB+before.RuntimeKiB, after.DaemonKiB+after.RuntimeKiB, 3) {
-		t.Error("that is growth")
+
+	checkGrowth := func(what string, before, after, percent int) {
+		if after > before+before*percent/100 {
+			t.Errorf("%s grew from %d to %d, which is more than %d%%", what, before, after, percent)
+		}
+	}
+	checkGrowth("the descriptors", before.Descriptors, after.Descriptors, 0)
+	checkGrowth("the state folder", before.StateBytes, after.StateBytes, 1) // A line's length varies with its timings.
+	checkGrowth("memory", before.DaemonKiB+before.RuntimeKiB, after.DaemonKiB+after.RuntimeKiB, memoryPercent)
+}
+
+// submitNumbered runs a job for each number from first to last. Each declares the same names again.
+func (w *testWorld) submitNumbered(t *testing.T, first, last int) {
+	const format = "const list = [%d]; function first() { return list[0] } console.log(await first())"
+	for number := first; number <= last; number++ {
+		result := w.submit(scriptRequest{Code: fmt.Sprintf(format, number)})
+		if result.Out != strconv.Itoa(number) {
+			t.Fatalf("call %d: %+v", number, result)
+		}
 	}
 }
 
 func (w *testWorld) footprint() footprint {
-	s, err := w.client().status()
+	status, err := w.client().status()
 	must(w.t, err)
-	if *soak {
-		time.Sleep(2 * releaseMemoryAfter) // memory is given back at rest
-	}
-	resident := func(pid int) int { return int(statusField(pid, "RssAnon")) } // without the pages of the binary
-	f := footprint{DaemonKiB: resident(s.PID), RuntimeKiB: resident(s.Sessions[0].PID)}
-	descriptors := func(pid int) []string { return orPanic(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))) }
-	waitUntil(func() bool { // for the last clients' connections to close, which leaves the listener
-		sockets := 0
-		f.Descriptors = 0
-		for _, path := range append(descriptors(s.PID), descriptors(s.Sessions[0].PID)...) {
-			target, _ := os.Readlink(path)
-			if strings.HasPrefix(target, "socket:") {
-				sockets++
-			}
-			if target != "" && !strings.HasPrefix(target, "/proc") { // the guard looks at callers in its own time
-				f.Descriptors++
-			}
-		}
+	daemonPID, runtimePID := status.PID, status.Sessions[0].PID
+	time.Sleep(2 * releaseMemoryAfter) // The footprint is that at rest, since memory is given back only then.
+
+	var held footprint
+	held.DaemonKiB = int(statusField(daemonPID, "RssAnon")) // That leaves out the pages of the binary.
+	held.RuntimeKiB = int(statusField(runtimePID, "RssAnon"))
+	waitUntil(func() bool { // The last clients' connections have to close, which leaves the listener.
+		var sockets int
+		held.Descriptors, sockets = countDescriptors(daemonPID, runtimePID)
 		return sockets == 1
 	})
 	must(w.t, filepath.Walk(w.work+"/state", func(_ string, info fs.FileInfo, err error) error {
 		if err == nil {
-			f.StateBytes += int(info.Size())
+			held.StateBytes += int(info.Size())
 		}
 		return err
 	}))
-	return f
+	return held
 }
 
+// countDescriptors leaves out those of /proc, because the guard looks at callers in its own time.
+func countDescriptors(pids ...int) (all, sockets int) {
+	for _, pid := range pids {
+		for _, path := range orPanic(filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))) {
+			opened, err := os.Readlink(path)
+			if err != nil || strings.HasPrefix(opened, "/proc") {
+				continue
+			}
+			all++
+			if strings.HasPrefix(opened, "socket:") {
+				sockets++
+			}
+		}
+	}
+	return all, sockets
+}
+
+// A browser that was tied to the thread that started it would end when Go retires that idle thread.
 func TestTabOutlivesIdleness(t *testing.T) {
 	w := newBrowserWorld(t)
-	w.say(t, caseHelpers+`await visit("$SITE/signup.html"); await page.locator("#name").fill("Ada")`)
+	w.visit(t, "$SITE/signup.html")
+	w.say(t, `await page.locator("#name").fill("Ada")`)
 	idle := 2 * releaseMemoryAfter
 	if *soak {
 		idle = 30 * time.Second
 	}
-	time.Sleep(idle) // which is the thing tested: a browser tied to a thread would end with it
+	time.Sleep(idle) // Idleness is the thing tested.
 	w.expect(t, w.say(t, `say(await page.locator("#name").inputValue())`), `\AAda\n\z`)
 }
 
 func TestControlAnswersBesideALoop(t *testing.T) {
+	needs(t, "browser")
 	w := newWorld(t, t.TempDir())
 	w.approve(w.site)
 	w.write("site/loop.html", casePrelude)
@@ -96,17 +124,17 @@ func TestControlAnswersBesideALoop(t *testing.T) {
 		"page":    `await page.evaluate(() => { hit("MARK"); for (;;); })`,
 	} {
 		for _, last := range []string{"reset", "stop"} {
-			w.say(t, caseHelpers+`await visit("$SITE/loop.html")`)
-			must(t, w.command("send", "--bg", strings.Replace(loop, "MARK", place+last, 1)).Run())
+			w.visit(t, "$SITE/loop.html")
+			w.succeeds(t, "send", "--bg", strings.Replace(loop, "MARK", place+last, 1))
 			w.awaitRequest(t, "hit?"+place+last)
 			for _, command := range [][]string{{"status"}, {"pending"}, {"revoke", "localhost"}, {"end-turn"}, {last}} {
 				began := time.Now()
-				must(t, w.command(command...).Run())
+				w.succeeds(t, command...)
 				if took := time.Since(began); *soak && took > time.Second {
 					t.Errorf("beside a loop in the %s, %s took %v", place, command[0], took)
 				}
 			}
-			w.expect(t, string(orPanic(w.command("jobs").Output())), `unknown .* the session was (reset|stopped).*\n\z`)
+			w.expect(t, w.succeeds(t, "jobs"), `unknown .* the session was (reset|stopped).*\n\z`)
 		}
 	}
 }

@@ -15,11 +15,20 @@ console.log("tools:", (await client.listTools()).tools.map((tool) => tool.name).
 
 async function call(name, args, options) {
   const { content, isError } = await client.callTool({ name, arguments: args }, undefined, options);
-  console.log(isError ? "error:" : "result:", content.map((block) => block.text?.slice(-400) ?? `<${block.mimeType}>`).slice(-2).join("").replaceAll("\n", " "));
+  console.log(
+    isError ? "error:" : "result:",
+    content
+      .map((block) => block.text?.slice(-400) ?? `<${block.mimeType}>`)
+      .slice(-2)
+      .join("")
+      .replaceAll("\n", " "),
+  );
 }
 await call("js", { code: "var kept = 1", title: "Warm up" });
 await call("js", { code: `await cua.createBrowserTab("1", "${process.env.SITE}/hit?declined")` });
-await call("js", { code: `var tab = await cua.createBrowserTab("1", "${process.env.SITE}/hit?accepted"); await tab.getScreenshot()` });
+await call("js", {
+  code: `var tab = await cua.createBrowserTab("1", "${process.env.SITE}/hit?accepted"); await tab.getScreenshot()`,
+});
 await call("js", { code: 'nodeRepl.emitAudio(Buffer.from("RIFF0000WAVEfmt "))' });
 await call("js", { script: "1" });
 

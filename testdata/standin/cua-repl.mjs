@@ -43,7 +43,8 @@ function hang() {
 
 /** Returns the enabled surfaces, or exits if the launch is wrong. */
 function checkLaunch() {
-  const real = (/** @type {string} */ file) => (path.isAbsolute(file) && fs.existsSync(file) ? fs.realpathSync(file) : "");
+  const real = (/** @type {string} */ file) =>
+    path.isAbsolute(file) && fs.existsSync(file) ? fs.realpathSync(file) : "";
   const modules = real(path.resolve(process.argv[1], "../../../.."));
   const nodeRepl = real(path.resolve(modules, "../../bin/node_repl"));
   const listsModules = (list = "") => list.split(":").some((dir) => real(dir) === modules);
@@ -56,8 +57,10 @@ function checkLaunch() {
   if (!surfaces.every((name) => name === "browser" || name === "computer")) {
     die("CUA REPL could not start: CUA_REPL_ENABLED_SURFACES must list browser, computer or both");
   }
-  if (!listsModules(env.NODE_REPL_NODE_MODULE_DIRS)) die("Trusted RPC package must resolve within NODE_REPL_NODE_MODULE_DIRS");
-  if (!listsModules(env.NODE_REPL_TRUSTED_CODE_PATHS)) die("Trusted RPC dependency must resolve within NODE_REPL_TRUSTED_CODE_PATHS");
+  if (!listsModules(env.NODE_REPL_NODE_MODULE_DIRS))
+    die("Trusted RPC package must resolve within NODE_REPL_NODE_MODULE_DIRS");
+  if (!listsModules(env.NODE_REPL_TRUSTED_CODE_PATHS))
+    die("Trusted RPC dependency must resolve within NODE_REPL_TRUSTED_CODE_PATHS");
   return surfaces;
 }
 
@@ -113,12 +116,15 @@ let running;
 
 /** @param {any} params @returns {Promise<any>} */
 async function elicit(params) {
-  if (!server.getClientCapabilities()?.elicitation?.form) throw new Error("The MCP client does not support form elicitation");
+  if (!server.getClientCapabilities()?.elicitation?.form)
+    throw new Error("The MCP client does not support form elicitation");
   const deadline = running?.deadline;
   deadline?.hold();
   try {
     // Not elicitInput, which would check and reshape both the request and the answer.
-    const answer = await server.request({ method: "elicitation/create", params }, mcp.ResultSchema, { timeout: LONGEST_TIMER });
+    const answer = await server.request({ method: "elicitation/create", params }, mcp.ResultSchema, {
+      timeout: LONGEST_TIMER,
+    });
     const { tool_name: tool = "-", tool_params: about } = params._meta ?? {};
     const persist = answer._meta?.persist ? ` persist=${answer._meta.persist}` : "";
     log(`elicit ${tool} ${about?.app ?? about?.origin ?? "-"} -> ${answer.action}${persist}`);
@@ -173,13 +179,16 @@ function js({ code, timeout_ms: timeoutMs = 30000 }, meta) {
   if (typeof session !== "string" || !/^[\w-]{1,128}$/.test(session) || typeof turn !== "string" || !turn) {
     return textResult("Missing required Codex turn metadata: session_id, turn_id", true);
   }
-  if (endedTurns.has(`${session} ${turn}`)) return textResult("Computer Use server error -10021: the current turn ended", true);
+  if (endedTurns.has(`${session} ${turn}`))
+    return textResult("Computer Use server error -10021: the current turn ended", true);
   if (!code.trim()) return textResult("js expects non-empty JavaScript source", true);
 
   log(`js session=${session} turn=${turn}`);
   const start = performance.now();
   return new Promise((resolve) => {
-    const deadline = new Deadline(timeoutMs, () => killKernel("js execution timed out; kernel reset, rerun your request"));
+    const deadline = new Deadline(timeoutMs, () =>
+      killKernel("js execution timed out; kernel reset, rerun your request"),
+    );
     running = {
       session,
       deadline,
@@ -210,9 +219,15 @@ function tool(name, properties, required, run, extra) {
 
 const word = { type: "string", minLength: 1 };
 const tools = [
-  tool("js", { code: { type: "string" }, timeout_ms: { type: "integer", minimum: 1 }, title: { ...word, maxLength: 80 } }, ["code"], js, {
-    annotations: { readOnlyHint: true },
-  }),
+  tool(
+    "js",
+    { code: { type: "string" }, timeout_ms: { type: "integer", minimum: 1 }, title: { ...word, maxLength: 80 } },
+    ["code"],
+    js,
+    {
+      annotations: { readOnlyHint: true },
+    },
+  ),
   tool("js_reset", {}, [], () => {
     log("js_reset");
     killKernel();
@@ -257,7 +272,8 @@ const transport = new StdioServerTransport(process.stdin, process.stdout, { maxB
 transport.onerror = (error) => die(`unparsable input: ${error.message}`);
 transport.onmessage = (/** @type {any} */ message) => {
   const expected = handshake.shift();
-  if (expected && message.method !== expected) die(`expect initialized request, but received: ${JSON.stringify(message)}`);
+  if (expected && message.method !== expected)
+    die(`expect initialized request, but received: ${JSON.stringify(message)}`);
   if (expected === "initialize") log(`initialize ${message.params?.protocolVersion}`);
 };
 process.stdin.on("end", () => {

@@ -17,7 +17,8 @@ const SCREENSHOT = Buffer.from(
 /** @param {string} heading @param {number} size */
 function manual(heading, size) {
   let text = `${heading}\n\n`;
-  for (let n = 1; text.length < size; n++) text += `### Topic ${n}\n\n- Filler that gives this manual the size of the real one.\n\n`;
+  for (let n = 1; text.length < size; n++)
+    text += `### Topic ${n}\n\n- Filler that gives this manual the size of the real one.\n\n`;
   return text;
 }
 
@@ -75,10 +76,13 @@ export function createCua({ surfaces, world, write, emitImage }) {
   async function bindTab(id) {
     const state = () => world("tabState", id);
     const act = (/** @type {unknown[]} */ ...args) => world("tabAct", id, ...args);
-    const input = (/** @type {string} */ action) => async (/** @type {unknown} */ index, /** @type {string} */ text) => {
-      if (index === null || typeof index === "number") return act(action, index, text);
-      throw new Error("Browser input requires an element index from the latest AX snapshot, or null to use current focus.");
-    };
+    const input =
+      (/** @type {string} */ action) => async (/** @type {unknown} */ index, /** @type {string} */ text) => {
+        if (index === null || typeof index === "number") return act(action, index, text);
+        throw new Error(
+          "Browser input requires an element index from the latest AX snapshot, or null to use current focus.",
+        );
+      };
     show((await state()).tree);
     return {
       id,

@@ -79,8 +79,14 @@ function imageBlock(image) {
   } else if (image?.bytes && Object.keys(image).sort().join() === "bytes,mimeType") {
     ({ bytes, mimeType } = image);
   }
-  if (!(bytes instanceof Uint8Array)) throw new Error("nodeRepl.emitImage expects bytes, {bytes, mimeType}, or a data: or file: URL");
-  return { type: "image", data: Buffer.from(bytes).toString("base64"), mimeType, _meta: { "codex/imageDetail": "original" } };
+  if (!(bytes instanceof Uint8Array))
+    throw new Error("nodeRepl.emitImage expects bytes, {bytes, mimeType}, or a data: or file: URL");
+  return {
+    type: "image",
+    data: Buffer.from(bytes).toString("base64"),
+    mimeType,
+    _meta: { "codex/imageDetail": "original" },
+  };
 }
 
 /** @param {unknown} image */
@@ -93,11 +99,14 @@ async function emitImage(image) {
 
 /** @param {string} specifier */
 async function load(specifier) {
-  if (/^(node:)?process$/.test(specifier)) throw new Error(`Importing module "${specifier}" is not allowed in node_repl`);
+  if (/^(node:)?process$/.test(specifier))
+    throw new Error(`Importing module "${specifier}" is not allowed in node_repl`);
   try {
     return await import(/^\.{0,2}\//.test(specifier) ? pathToFileURL(path.resolve(specifier)).href : specifier);
   } catch (error) {
-    throw /** @type {any} */ (error)?.code === "ERR_MODULE_NOT_FOUND" ? new Error(`Module not found: ${specifier}`) : error;
+    throw /** @type {any} */ (error)?.code === "ERR_MODULE_NOT_FOUND"
+      ? new Error(`Module not found: ${specifier}`)
+      : error;
   }
 }
 
@@ -105,7 +114,9 @@ async function load(specifier) {
 function namesIn(node) {
   if (!node) return [];
   if (node.type === "Identifier") return [node.name];
-  const parts = node.declarations ?? node.properties ?? node.elements ?? [node.id ?? node.value ?? node.left ?? node.argument];
+  const parts = node.declarations ??
+    node.properties ??
+    node.elements ?? [node.id ?? node.value ?? node.left ?? node.argument];
   return parts.flatMap(namesIn);
 }
 
@@ -122,18 +133,25 @@ function prepare(code) {
   for (const node of program.body) {
     if (node.type === "ImportDeclaration") {
       const name = JSON.stringify(node.source.value);
-      throw new Error(`Top-level static import ${name} is not supported in node_repl. Use await import(${name}) instead.`);
+      throw new Error(
+        `Top-level static import ${name} is not supported in node_repl. Use await import(${name}) instead.`,
+      );
     }
     if (!node.type.endsWith("Declaration")) continue;
-    const kind = node.type === "VariableDeclaration" ? node.kind : node.type === "ClassDeclaration" ? "class" : "function";
+    const kind =
+      node.type === "VariableDeclaration" ? node.kind : node.type === "ClassDeclaration" ? "class" : "function";
     const names = namesIn(node);
     for (const name of names) declared.set(name, kind);
     // Hoisted names can be read early, but persist only if their statement was reached.
-    if (kind === "var" || kind === "function") edits.push({ start: node.end, end: node.end, text: `;__reach(${JSON.stringify(names)});` });
+    if (kind === "var" || kind === "function")
+      edits.push({ start: node.end, end: node.end, text: `;__reach(${JSON.stringify(names)});` });
   }
   // From the end, so that earlier offsets hold.
   edits.sort((a, b) => b.start - a.start || b.end - a.end);
-  return { declared, body: edits.reduce((text, edit) => text.slice(0, edit.start) + edit.text + text.slice(edit.end), code) };
+  return {
+    declared,
+    body: edits.reduce((text, edit) => text.slice(0, edit.start) + edit.text + text.slice(edit.end), code),
+  };
 }
 
 /** @param {Cell} open */
@@ -141,7 +159,8 @@ async function evaluate(open) {
   const { declared, body } = prepare(open.code);
   const earlier = [...bindings.keys()];
   const getters = [...new Set([...earlier, ...declared.keys()])].map((name) => `["${name}", () => ${name}]`);
-  const head = `"use strict"; (function (__load, __reach, __expose, ${earlier}) { return (async () => { __expose([${getters}]);`;
+  const parameters = `__load, __reach, __expose, ${earlier}`;
+  const head = `"use strict"; (function (${parameters}) { return (async () => { __expose([${getters}]);`;
   const run = vm.runInThisContext(`${head}\n${body}\n})(); })`, { filename: `cell-${cellCount}.mjs`, lineOffset: -1 });
 
   const reached = new Set();
@@ -186,7 +205,9 @@ async function runCell(request) {
   } catch (error) {
     failure = messageOf(error);
   }
-  const images = (await Promise.allSettled(open.images)).flatMap((image) => (image.status === "fulfilled" ? [image.value] : []));
+  const images = (await Promise.allSettled(open.images)).flatMap((image) =>
+    image.status === "fulfilled" ? [image.value] : [],
+  );
   // Lets a stray rejection kill the kernel during the call that made it.
   await nextTurn();
   cell = undefined;
@@ -229,8 +250,15 @@ const globals = {
     hang: () => lastRpc("hang"),
   },
 };
-for (const [name, value] of Object.entries(globals)) Object.defineProperty(globalThis, name, { value, writable: name !== "nodeRepl" });
-Object.assign(console, { log: consoleLine, info: consoleLine, warn: consoleLine, error: consoleLine, debug: consoleLine });
+for (const [name, value] of Object.entries(globals))
+  Object.defineProperty(globalThis, name, { value, writable: name !== "nodeRepl" });
+Object.assign(console, {
+  log: consoleLine,
+  info: consoleLine,
+  warn: consoleLine,
+  error: consoleLine,
+  debug: consoleLine,
+});
 Reflect.deleteProperty(globalThis, "process");
 
 process.on("unhandledRejection", (error) => lastRpc("crashed", `unhandled rejection: ${messageOf(error)}`));

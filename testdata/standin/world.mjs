@@ -50,7 +50,8 @@ export function createWorld({ log, elicit, signedOut }) {
   async function useApp(call, name, tool) {
     const app = apps.find((a) => a.id === name || a.displayName === name);
     if (!app) throw new Error(`Invalid app: ${name}`);
-    if (app.risk === "forbidden") throw new Error(`Computer Use server error -10006: ${app.id} cannot be used for safety reasons`);
+    if (app.risk === "forbidden")
+      throw new Error(`Computer Use server error -10006: ${app.id} cannot be used for safety reasons`);
     const action = await ask(`Allow Computer Use to use "${app.displayName}"?`, {
       connector_id: "computer-use",
       connector_name: "Computer Use",
@@ -115,7 +116,8 @@ export function createWorld({ log, elicit, signedOut }) {
     if (typeof index === "number" ? !(index >= 0 && index <= LAST_ELEMENT) : index !== null && !Array.isArray(index)) {
       throw new Error(`Accessibility element ${index} is stale or missing`);
     }
-    if (action === "set_value" && index !== FIELD) throw new Error(`Accessibility element ${index} has no settable value`);
+    if (action === "set_value" && index !== FIELD)
+      throw new Error(`Accessibility element ${index} has no settable value`);
     if (action === "set_value") target.value = `${text}`;
     if (action === "type_text") target.value += text;
     log([action, target.id, index, text].filter((part) => part != null).join(" "));
@@ -134,7 +136,8 @@ export function createWorld({ log, elicit, signedOut }) {
 
     listBrowsers: () => [BROWSER],
     findBrowser(_, name = BROWSER.id) {
-      if (![BROWSER.id, BROWSER.type, BROWSER.family].includes(name)) throw new Error(`Browser is not available: ${name}`);
+      if (![BROWSER.id, BROWSER.type, BROWSER.family].includes(name))
+        throw new Error(`Browser is not available: ${name}`);
       return BROWSER.id;
     },
     listTabs(call) {
@@ -154,7 +157,11 @@ export function createWorld({ log, elicit, signedOut }) {
       const tab = useTab(call, id);
       const root = `0 AXWebArea ${TITLE}, URL: ${tab.url.replace(/^https?:\/\/(www\.)?/, "")}`;
       const header = `Browser tab: ${id}, Title: "${TITLE}", URL: ${JSON.stringify(tab.url)}.`;
-      return { url: tab.url, title: TITLE, tree: `${header}\n${root}\n${form(tab)}\n\nThe focused UI element is ${root}` };
+      return {
+        url: tab.url,
+        title: TITLE,
+        tree: `${header}\n${root}\n${form(tab)}\n\nThe focused UI element is ${root}`,
+      };
     },
     tabAct: (call, id, action, index, text) => act(useTab(call, id), action, index, text),
     async goto(call, id, address) {
