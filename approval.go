@@ -4,241 +4,230 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// The model can approve nothing. Each request of every runtime is decided here,
-// in this order: host guard, released apps, grants, policy, a person, cancel.
-// cuad keeps the grants itself and answers with a plain accept, so that they can
-// be listed and revoked.
+// The model can approve nothing. Every request of every runtime is decided here, in this order: the host guard,
+// released apps, grants, the policy, a person, and otherwise cancel. cuad keeps the grants itself and answers with
+// a plain accept, so that they can be listed and revoked.
 
-// trust is what a session may do, beyond approvals.toml.
-type trust struct {
-	granted  []permission
-	released []permission
-	apps     []usedApp // used in this turn
-	revision int       // counts revocations
-	audited  map[auditEntry]bool
+// maxAuditedAccepts bounds a session's memory of the accepts that it has put in the audit log.
+const maxAuditedAccepts = 1000
+
+// A sessionAccess is what a session may do beyond approvals.toml, and what it has done.
+// The daemon's mutex guards it.
+type sessionAccess struct {
+	granted     []permission
+	released    []permission
+	appsInUse   []usedApp // The session has used these in the current turn.
+	revocations int
+	audited     map[auditEntry]bool
 }
 
-type verdict struct {
-	accept bool
-	by     decider
-	why    string
+// An accessDecision says whether a request is accepted, who decided so, and why.
+type accessDecision struct {
+	accepted bool
+	by       decider
+	why      string
 }
 
-func refusal(by decider, why string) verdict { return verdict{false, by, why} }
+func acceptedBy(by decider, why string) accessDecision {
+	return accessDecision{accepted: true, by: by, why: why}
+}
 
-// decide answers a runtime's request, and says in the job's result why not.
-func (s *session) decide(e elicitation) elicitationAnswer {
-	d := s.d
+func refusedBy(by decider, why string) accessDecision { return accessDecision{by: by, why: why} }
+
+func interruptedBy(cause error) accessDecision { return refusedBy(byInterruption, cause.Error()) }
+
+// answerElicitation decides a runtime's request. If it is refused, the job's result says why.
+func (s *session) answerElicitation(asked elicitation) elicitationAnswer {
 	var j *job
-	d.locked(func() { j = s.running })
-	w, known := classify(e)
-	var v verdict
+	s.daemon.withLock(func() { j = s.running })
+	request, known := classifyElicitation(asked)
+	var decision accessDecision
 	switch {
 	case !known:
-		w, v = accessRequest{}, refusal(byCuad, "it is no request that cuad knows how to put to a person")
+		decision = refusedBy(byCuad, "it is no request that cuad knows how to put to a person")
 	case j == nil:
-		v = refusal(byCuad, "it came outside a job")
-	case w.quiet:
-		v, _ = s.rule(j, w)
+		decision = refusedBy(byCuad, "it came outside a job")
+	case request.quiet:
+		decision = s.applyRules(j, request).decision
 	default:
-		v = s.judge(j, w)
+		decision = s.decide(j, request)
 	}
-	d.locked(func() {
-		if v.accept && w.Kind == kindApp {
-			s.hold(w.Subject, w.Name)
-		}
-		if !v.accept && !w.quiet && j != nil {
-			j.note(refusalNote(w, v))
-		}
-		if v.accept || !w.quiet {
-			s.audit(w, v)
-		}
-	})
-	switch {
-	case v.accept:
-		return elicitationAnswer{"accept", &struct{}{}}
-	case w.Kind == kindApp && (v.by == byPerson || v.by == byGuard):
-		return elicitationAnswer{Action: "decline"}
+
+	if decision.accepted {
+		s.recordAccept(request, decision)
+		return elicitationAnswer{Action: elicitationAccept, Content: &struct{}{}}
 	}
-	// Never decline a site: the vendor's runtime would remember that past a later grant.
-	return elicitationAnswer{Action: "cancel"}
+	if !request.quiet {
+		s.recordRefusal(j, request, decision)
+	}
+	// A site is never declined, because the vendor's runtime would remember that even after a later grant.
+	if request.Kind == kindApp && (decision.by == byPerson || decision.by == byGuard) {
+		return elicitationAnswer{Action: elicitationDecline}
+	}
+	return elicitationAnswer{Action: elicitationCancel}
 }
 
-func refusalNote(w accessRequest, v verdict) string {
-	what := "a request of the runtime"
-	if w.Kind != "" {
-		what = w.describe()
+// recordAccept puts what a standing grant allows in the audit log only once in a session. Otherwise a few clicks
+// would push everything else out of the log.
+func (s *session) recordAccept(request accessRequest, decision accessDecision) {
+	entry := auditEntry{Event: auditAccept, Asked: request.String(), By: decision.by, Detail: decision.why}
+	s.daemon.mu.Lock()
+	if request.Kind == kindApp {
+		s.access.markInUseLocked(usedApp{ID: request.Subject, Name: request.Name})
 	}
-	return fmt.Sprintf("refused by %s: %s: %s", v.by, what, v.why)
+	worthRecording := decision.by == byPerson || s.access.markAuditedLocked(entry)
+	s.daemon.mu.Unlock()
+	if worthRecording {
+		s.record(entry)
+	}
 }
 
-// audit records a decision. What a standing grant allows is recorded once in a
-// session, or a few clicks would push all else out of the log.
-func (s *session) audit(w accessRequest, v verdict) {
-	entry := auditEntry{Event: "refuse", Session: s.name, Runtime: s.kind, Asked: cmp.Or(w.String(), "unrecognised"), By: v.by, Detail: v.why}
-	if v.accept {
-		entry.Event = "accept"
+// markAuditedLocked returns false if the entry was marked before.
+func (a *sessionAccess) markAuditedLocked(entry auditEntry) bool {
+	if a.audited[entry] {
+		return false
 	}
-	if v.accept && v.by != byPerson {
-		if s.audited[entry] {
-			return
-		}
-		if s.audited == nil || len(s.audited) > 1000 {
-			s.audited = map[auditEntry]bool{}
-		}
-		s.audited[entry] = true
+	if a.audited == nil || len(a.audited) > maxAuditedAccepts {
+		a.audited = map[auditEntry]bool{}
 	}
-	s.d.audit.record(entry)
+	a.audited[entry] = true
+	return true
 }
 
-func (s *session) judge(j *job, w accessRequest) verdict {
+// recordRefusal writes to the audit log, and to the result of j unless that is nil.
+func (s *session) recordRefusal(j *job, request accessRequest, decision accessDecision) {
+	if j != nil {
+		what := "a request of the runtime"
+		if request.Kind != "" {
+			what = request.describe()
+		}
+		note := fmt.Sprintf("refused by %s: %s: %s", decision.by, what, decision.why)
+		s.daemon.withLock(func() { j.addNoteLocked(note) })
+	}
+	asked := cmp.Or(request.String(), "unrecognised")
+	s.record(auditEntry{Event: auditRefuse, Asked: asked, By: decision.by, Detail: decision.why})
+}
+
+// decide applies the rules, and asks a person if they leave the request open.
+func (s *session) decide(j *job, request accessRequest) accessDecision {
 	s.deciding.Lock()
 	defer s.deciding.Unlock()
-	v, settled := s.rule(j, w)
-	if settled && !v.accept {
-		return v
+	d := s.daemon
+	isApp := request.Kind == kindApp
+
+	rules := s.applyRules(j, request)
+	if rules.refuses() {
+		return rules.decision
 	}
-	if w.Kind == kindApp && s.d.holdWhileAsking(j) {
-		v, settled = s.rule(j, w)
+	if isApp && d.holdBackWhilePending(j) {
+		rules = s.applyRules(j, request) // The grants may have changed during the wait.
 	}
-	if !settled && j.ctx.Err() == nil {
-		if v = s.d.askPerson(j, w, v); v.accept && w.Kind == kindApp {
-			s.d.holdWhileAsking(j)
+	decision := rules.decision
+	if !rules.final && j.ctx.Err() == nil {
+		decision = d.askPerson(j, request, rules)
+		if decision.accepted && isApp {
+			d.holdBackWhilePending(j)
 		}
 	}
-	if why := context.Cause(j.ctx); why != nil && v.by != byInterruption {
-		return refusal(byInterruption, why.Error())
+	if cause := context.Cause(j.ctx); cause != nil && decision.by != byInterruption {
+		return interruptedBy(cause)
 	}
-	return v
+	return decision
 }
 
-// rule applies all that needs no person. If that settles nothing, the verdict
-// is the refusal that stands until a person says otherwise.
-func (s *session) rule(j *job, w accessRequest) (v verdict, settled bool) {
-	j.caller() // the guard has to have met this job's hosts
-	if why := s.d.guard.objection(w); why != "" {
-		return refusal(byGuard, why+"; nothing switches the guard off"), true
+// A rulesOutcome is what can be decided without a person.
+type rulesOutcome struct {
+	decision accessDecision
+	final    bool     // If it is false, the decision is a refusal that a person may overrule.
+	hints    []string // These name the grants that nearly match a refused request.
+}
+
+func finalOutcome(decision accessDecision) rulesOutcome {
+	return rulesOutcome{decision: decision, final: true}
+}
+
+func (o rulesOutcome) refuses() bool { return o.final && !o.decision.accepted }
+
+// applyRules is evaluateRules, which reads files and may resolve a host name, for no longer than the job lasts.
+func (s *session) applyRules(j *job, request accessRequest) rulesOutcome {
+	var outcome rulesOutcome
+	if err := runUntil(j.ctx, func() { outcome = s.evaluateRules(j, request) }); err != nil {
+		return finalOutcome(interruptedBy(err))
 	}
-	grants, err := loadGrants()
+	return outcome
+}
+
+func (s *session) evaluateRules(j *job, request accessRequest) rulesOutcome {
+	if !j.caller.wait(j.ctx) { // The guard has to know this job's hosts before it can rule.
+		return finalOutcome(interruptedBy(context.Cause(j.ctx)))
+	}
+	if objection := s.daemon.guard.objection(request); objection != "" {
+		return finalOutcome(refusedBy(byGuard, objection+"; nothing switches the guard off"))
+	}
+	lasting, err := loadGrants()
 	if err != nil {
-		return refusal(byCuad, "nothing is granted while the grants cannot be read: "+err.Error()), true
+		return finalOutcome(refusedBy(byCuad, "nothing is granted while the grants cannot be read: "+err.Error()))
 	}
-	var released, once, session bool
-	s.d.locked(func() {
-		released = slices.ContainsFunc(s.released, w.same)
-		once, session = slices.ContainsFunc(j.once, w.same), slices.ContainsFunc(s.granted, w.same)
-	})
-	unattended := grants.Policy == policyDeny
-	throwaway := s.kind == runtimeBuiltin && s.config.Browser.Profile == "" && s.config.Browser.CDPURL == ""
+	s.daemon.mu.Lock()
+	grantedForJob := slices.ContainsFunc(j.granted, request.same)
+	released := slices.ContainsFunc(s.access.released, request.same)
+	grantedForSession := slices.ContainsFunc(s.access.granted, request.same)
+	s.daemon.mu.Unlock()
+
+	nobodyIsAsked := lasting.Policy == policyDeny
 	switch {
-	case once:
-		return verdict{true, byGrant, "this job"}, true
+	case grantedForJob:
+		return finalOutcome(acceptedBy(byGrant, "this job"))
 	case released:
-		return refusal(byRelease, "the app was released, so only a person can give it back"), unattended
-	case session:
-		return verdict{true, byGrant, "this session"}, true
+		decision := refusedBy(byRelease, "the app was released, so only a person can give it back")
+		return rulesOutcome{decision: decision, final: nobodyIsAsked, hints: lasting.nearMisses(request)}
+	case grantedForSession:
+		return finalOutcome(acceptedBy(byGrant, "this session"))
 	}
-	switch key := grants.keyGranting(w, throwaway); {
-	case key != "":
-		return verdict{true, byGrant, key}, true
-	case grants.Policy == policyAutoSafe && w.harmless:
-		return verdict{true, byPolicy, string(policyAutoSafe)}, true
+	if key := lasting.keyGranting(request, s.driver.usesThrowawayProfile()); key != "" {
+		return finalOutcome(acceptedBy(byGrant, key))
 	}
-	missing := "only a person can approve this, when asked"
-	if what := w.lastingGrant(); what != "" {
-		missing = "the missing grant is: " + commandLine("allow", what)
+	if lasting.Policy == policyAutoSafe && request.harmless {
+		return finalOutcome(acceptedBy(byPolicy, string(policyAutoSafe)))
 	}
-	return refusal(byPolicy, strings.Join(append([]string{"the policy is deny; " + missing}, grants.nearMisses(w)...), "; ")), unattended
+	hints := lasting.nearMisses(request)
+	decision := refusedBy(byPolicy, withHints("the policy is deny; "+describeMissingGrant(request), hints))
+	return rulesOutcome{decision: decision, final: nobodyIsAsked, hints: hints}
 }
 
-// holdWhileAsking keeps an app request back while any request is open, so that
-// no script can click a prompt. It reports whether it had to wait.
-func (d *daemon) holdWhileAsking(j *job) bool {
+func describeMissingGrant(request accessRequest) string {
+	if missing := request.lastingGrant(); missing != "" {
+		return "the missing grant is: " + commandLine("allow", missing)
+	}
+	return "only a person can approve this, when asked"
+}
+
+func withHints(why string, hints []string) string {
+	return strings.Join(append([]string{why}, hints...), "; ")
+}
+
+// holdBackWhilePending makes an app request wait while any approval is pending, so that no script can click on a
+// prompt. The job's clock stands still meanwhile. It reports whether the request had to wait.
+func (d *daemon) holdBackWhilePending(j *job) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if len(d.pending) == 0 {
 		return false
 	}
-	defer j.clock.pause()()
-	defer j.changed.notify()
-	j.held = true
+	resumeClock := j.clock.pause()
+	j.heldBack = true
 	j.changed.notify()
-	for len(d.pending) > 0 && d.settled.wait(j.ctx, &d.mu) == nil {
+	for len(d.pending) > 0 {
+		if d.resolved.wait(j.ctx, &d.mu) != nil {
+			break
+		}
 	}
-	j.held = false
+	resumeClock()
+	j.heldBack = false
+	j.changed.notify()
 	return true
-}
-
-// grant keeps a person's yes for as long as they said.
-func (s *session) grant(j *job, w accessRequest, lasts scope) {
-	if lasts != scopeOnce {
-		s.released = slices.DeleteFunc(s.released, w.same)
-	}
-	switch {
-	case lasts == scopeAlways:
-		_, err := editGrants(func(g *grants) { g.set(w.grant(), true) })
-		if err == nil {
-			return
-		}
-		slog.Error("cannot store a grant", "error", err)
-		j.note(fmt.Sprintf("the grant lasts only for this session, because it could not be stored: %v", err))
-		fallthrough
-	case lasts == scopeSession:
-		s.granted = append(s.granted, w.permission)
-	case w.Kind == kindApp: // an app is asked for at every click
-		j.once = append(j.once, w.permission)
-	}
-}
-
-// revoke takes back what sessions and their running jobs were granted on the subject.
-func (d *daemon) revoke(subject string) (notes []string) {
-	g, err := parseGrant(subject)
-	if err != nil {
-		return nil
-	}
-	var only grants
-	only.set(g, true)
-	meant := func(p permission) bool {
-		return p.String() == g.value || p.Subject != "" && p.Subject == guessOrigin(g.value) ||
-			only.keyGranting(accessRequest{permission: p}, false) != "" || only.keyGranting(accessRequest{permission: permission{kindSite, p.Subject}}, false) != ""
-	}
-	defer d.forgetSites()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for _, s := range d.sessions {
-		before := len(s.granted)
-		s.granted = slices.DeleteFunc(s.granted, meant)
-		s.revision++
-		if j := s.running; j != nil {
-			j.once = slices.DeleteFunc(j.once, meant)
-		}
-		if len(s.granted) < before {
-			notes = append(notes, fmt.Sprintf("session %s: revoked %s", s.name, subject))
-			d.audit.record(auditEntry{Event: "grants", Session: s.name, Runtime: s.kind, Detail: "revoke " + shortLine(subject, 200)})
-		}
-		if s.kind != runtimeBuiltin && g.key != keyApps {
-			notes = append(notes, fmt.Sprintf("session %s: the %s runtime remembers a site until the session ends; run: cuad stop --session %s", s.name, s.kind, shellQuote(s.name)))
-		}
-	}
-	return notes
-}
-
-// forgetSites tells every live built-in runtime of a revocation, whether or not it has a job.
-// A runtime that is still starting has no sites to forget.
-func (d *daemon) forgetSites() {
-	var told sync.WaitGroup
-	d.locked(func() {
-		for _, s := range d.sessions {
-			if rt := s.runtime; s.kind == runtimeBuiltin && rt != nil {
-				told.Go(func() { _ = rt.tool(context.Background(), revokeTool, struct{}{}) }) // a dead runtime remembers nothing
-			}
-		}
-	})
-	told.Wait()
 }

@@ -10,12 +10,12 @@ import (
 	"strings"
 )
 
-// Text from a page or an app goes to a dialog only as an argument that the
-// program shows as it is: never as script, and never as markup.
+// Text from a page or an app reaches a dialog only as an argument that the program shows as it is. It is never
+// taken as script or as markup. Each program is called so that it prints the label that the person chose.
 
 const dialogTitle = "cuad: approval needed"
 
-// chooseScript has no default item, so Return alone chooses nothing.
+// chooseScript is the AppleScript for a Mac's dialog. The list has no default item, so Return alone chooses nothing.
 const chooseScript = `on run argv
 	activate
 	set picked to choose from list (rest of argv) with title "` + dialogTitle + `" with prompt (item 1 of argv)
@@ -23,35 +23,47 @@ const chooseScript = `on run argv
 	return item 1 of picked
 end run`
 
-// dialogArguments make each program print the label that was chosen.
+// showDialog returns false if no choice was made. The end of ctx closes the dialog.
+func showDialog(ctx context.Context, program string, a approval) (scope, bool) {
+	cmd := exec.CommandContext(ctx, program, dialogArguments(program, a)...)
+	cmd.Env = inheritEnv(accountVars)
+	if runtime.GOOS == "linux" {
+		// The dialog stays off the accessibility bus, so that no script can press its buttons there.
+		cmd.Env = append(cmd.Env, "NO_AT_BRIDGE=1", "GTK_A11Y=none")
+		// GTK refuses text that its locale cannot encode.
+		cmd.Env = append(cmd.Env, "LC_ALL=C.UTF-8")
+	}
+	label, _ := cmd.Output() // The exit status says nothing, because zenity exits with 1 for every extra button.
+	return a.chosen(strings.TrimSpace(string(label)))
+}
+
 func dialogArguments(program string, a approval) []string {
 	switch filepath.Base(program) {
 	case "osascript":
 		return slices.Concat([]string{"-e", chooseScript, a.question()}, a.labels())
 	case "kdialog":
-		// Qt guesses at rich text, so be rich text; kdialog also reads backslashes.
-		text := strings.NewReplacer("\n", "<br>", `\`, "&#92;").Replace(html.EscapeString(a.question()))
-		args := []string{"--title", dialogTitle, "--menu", "<qt>" + text + "</qt>"}
-		for _, label := range a.labels() {
-			args = append(args, label, label)
-		}
-		return args
+		return kdialogArguments(a)
 	}
-	args := []string{"--question", "--switch", "--no-markup", "--width=480", "--title=" + dialogTitle, "--text=" + a.question()}
+	return zenityArguments(a)
+}
+
+// kdialogArguments passes the question as escaped rich text, because Qt would otherwise guess whether it is rich
+// text. Backslashes are escaped too, because kdialog interprets them.
+func kdialogArguments(a approval) []string {
+	question := strings.NewReplacer("\n", "<br>", `\`, "&#92;").Replace(html.EscapeString(a.question()))
+	args := []string{"--title", dialogTitle, "--menu", "<qt>" + question + "</qt>"}
 	for _, label := range a.labels() {
-		args = append(args, "--extra-button="+label)
+		args = append(args, label, label) // The first is what kdialog prints, and the second is what it shows.
 	}
 	return args
 }
 
-// showDialog returns false if no choice was made. The end of ctx closes it.
-func showDialog(ctx context.Context, program string, a approval) (scope, bool) {
-	cmd := exec.CommandContext(ctx, program, dialogArguments(program, a)...)
-	cmd.Env = inheritEnv(accountVars)
-	if runtime.GOOS == "linux" {
-		// Off the accessibility bus no script can press it. GTK refuses text outside its locale.
-		cmd.Env = append(cmd.Env, "NO_AT_BRIDGE=1", "GTK_A11Y=none", "LC_ALL=C.UTF-8")
+func zenityArguments(a approval) []string {
+	args := []string{
+		"--question", "--switch", "--no-markup", "--width=480", "--title=" + dialogTitle, "--text=" + a.question(),
 	}
-	out, _ := cmd.Output() // zenity exits 1 on any extra button
-	return a.chosen(strings.TrimSpace(string(out)))
+	for _, label := range a.labels() {
+		args = append(args, "--extra-button="+label)
+	}
+	return args
 }

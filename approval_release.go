@@ -6,57 +6,83 @@ import (
 	"slices"
 )
 
-func (s *session) hold(id, name string) {
-	released := slices.ContainsFunc(s.released, permission{kindApp, id}.same)
-	if id != "" && !slices.ContainsFunc(s.apps, func(a usedApp) bool { return a.named(id) }) && (name != "" || !released) {
-		s.apps = append(s.apps, usedApp{id, name})
+// A session keeps a list of the apps that it has used in the current turn. A user can release one of them, after
+// which its next use needs a person, whatever the grants say.
+
+// The requests that lcu's control socket takes.
+const (
+	lcuListApps = "status"
+	lcuStopApp  = "stop"
+)
+
+var errNoControlSocket = errors.New("the runtime has no way to be told")
+
+// markInUseLocked adds an app to the list. An app without a name comes from the result of a job, which may have
+// used it before a release, so that does not put a released app back.
+func (a *sessionAccess) markInUseLocked(app usedApp) {
+	if app.ID == "" || slices.ContainsFunc(a.appsInUse, func(used usedApp) bool { return used.named(app.ID) }) {
+		return
+	}
+	if app.Name == "" && slices.ContainsFunc(a.released, permission{Kind: kindApp, Subject: app.ID}.same) {
+		return
+	}
+	a.appsInUse = append(a.appsInUse, app)
+}
+
+// appsInUse returns the apps that the daemon has seen in use, and any more that lcu knows of.
+func (s *session) appsInUse() []usedApp {
+	status, _ := s.askLCU(lcuRequest{Type: lcuListApps}) // Without lcu, the daemon's own list is all that there is.
+	s.daemon.mu.Lock()
+	defer s.daemon.mu.Unlock()
+	for _, app := range status.ComputerUse.Active {
+		s.access.markInUseLocked(usedApp{ID: app.ID, Name: app.Name})
+	}
+	return slices.Clone(s.access.appsInUse)
+}
+
+// release makes the next use of an app need a person, and returns a line for the user.
+func (s *session) release(idOrName string) string {
+	app := permission{Kind: kindApp, Subject: idOrName}
+	report := fmt.Sprintf("%s is not in use; under that id, its next use needs a person", idOrName)
+	inUse := s.appsInUse()
+	if i := slices.IndexFunc(inUse, func(used usedApp) bool { return used.named(idOrName) }); i >= 0 {
+		app.Subject = inUse[i].ID
+		report = fmt.Sprintf("released %s; its next use needs a person", app.Subject)
+	}
+	s.markReleased(app)
+	s.record(auditEntry{Event: auditRelease, Asked: shortLine(app.String(), maxAuditSubject)})
+
+	_, err := s.askLCU(lcuRequest{Type: lcuStopApp, App: app.Subject})
+	if err != nil && s.driver.showsAppsInUse() {
+		report += fmt.Sprintf("; the vendor's in-use indicator may stay (%v)", err)
+	}
+	return report
+}
+
+func (s *session) markReleased(app permission) {
+	s.daemon.mu.Lock()
+	defer s.daemon.mu.Unlock()
+	access := &s.access
+	access.appsInUse = slices.DeleteFunc(access.appsInUse, func(used usedApp) bool { return used.named(app.Subject) })
+	access.released = slices.DeleteFunc(access.released, app.same)
+	access.released = append(access.released, app)
+	if s.running != nil {
+		s.running.granted = slices.DeleteFunc(s.running.granted, app.same)
 	}
 }
 
-// askLCU uses lcu's control socket, if the session has one and a turn is open.
-func (s *session) askLCU(kind, app string) (result lcuResult, err error) {
+// askLCU sends a request about the current turn to lcu's control socket. It fails with errNoControlSocket if the
+// runtime has no such socket, or if no turn is open.
+func (s *session) askLCU(req lcuRequest) (lcuResult, error) {
 	var socket string
-	req := lcuRequest{Type: kind, App: app}
-	s.d.locked(func() {
-		if s.runtime != nil && s.turn != "" {
-			socket, req.turnMetadata = s.runtime.control, turnMetadata{s.id, s.turn}
+	s.daemon.withLock(func() {
+		if s.child != nil && s.turn != "" {
+			socket = s.child.plan.control
+			req.turnMetadata = turnMetadata{Session: s.id, Turn: s.turn}
 		}
 	})
 	if !exists(socket) {
-		return result, errNoControl
+		return lcuResult{}, errNoControlSocket
 	}
 	return askLCU(socket, req)
-}
-
-var errNoControl = errors.New("the runtime has no way to be told")
-
-func (s *session) heldApps() []usedApp {
-	status, _ := s.askLCU("status", "") // it adds to what cuad has seen for itself
-	s.d.mu.Lock()
-	defer s.d.mu.Unlock()
-	for _, app := range status.ComputerUse.Active {
-		s.hold(app.ID, app.Name)
-	}
-	return slices.Clone(s.apps)
-}
-
-// release makes the next use of an app need a person, whatever the grants.
-func (s *session) release(what string) string {
-	held := s.heldApps()
-	app, said := permission{kindApp, what}, fmt.Sprintf("%s is not in use; under that id, its next use needs a person", what)
-	if i := slices.IndexFunc(held, func(a usedApp) bool { return a.named(what) }); i >= 0 {
-		app.Subject, said = held[i].ID, fmt.Sprintf("released %s; its next use needs a person", held[i].ID)
-	}
-	s.d.locked(func() {
-		s.apps = slices.DeleteFunc(s.apps, func(a usedApp) bool { return a.named(app.Subject) })
-		s.released = append(slices.DeleteFunc(s.released, app.same), app)
-		if j := s.running; j != nil {
-			j.once = slices.DeleteFunc(j.once, app.same)
-		}
-	})
-	s.d.audit.record(auditEntry{Event: "release", Session: s.name, Runtime: s.kind, Asked: shortLine(app.String(), 200)})
-	if _, err := s.askLCU("stop", app.Subject); err != nil && s.kind != runtimeBuiltin {
-		said += fmt.Sprintf("; the vendor's in-use indicator may stay (%v)", err)
-	}
-	return said
 }

@@ -1,180 +1,214 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"errors"
-	"log/slog"
-	"slices"
 	"time"
 )
 
-// A follower is a client that waits for a job.
+// A follower is a client that waits for a job. The daemon's mutex guards its options.
 type follower struct {
-	followOptions
-	caller func() ancestry
-	owner  bool // it sent the job, and takes a queued one with it when it leaves
+	options followOptions
+	caller  *callerIdentity
+	isOwner bool // It sent the job, so the job is dropped if it leaves while the job is queued.
 }
 
 // waits are variables so that tests can shorten them.
-var waits = struct{ agent, dialog, approval time.Duration }{
-	agent:    50 * time.Second, // agent hosts kill a command after about 60 s
-	dialog:   20 * time.Second, // then the agent should tell the user of the dialog
+var waits = struct {
+	agent    time.Duration // Agent hosts kill a command after about 60 s, so it gets `waiting` before that.
+	dialog   time.Duration // After this long the agent gets `waiting`, and can tell the user of the dialog.
+	approval time.Duration // After this long an approval is refused.
+}{
+	agent:    50 * time.Second,
+	dialog:   20 * time.Second,
 	approval: 180 * time.Second,
 }
 
-// wait follows an open job, or hands out a finished one.
-func (d *daemon) wait(p peer, req daemonRequest) error {
-	f := &follower{followOptions: req.Follow, caller: d.guard.meetSoon(p.pid)}
-	var j *job
-	var r *jobResult
-	asked := func(r *jobResult) bool { return r.ID == req.Subject }
-	d.locked(func() {
-		if j = d.jobs[req.Subject]; j != nil {
-			j.followers = append(j.followers, f)
-			d.offer(j.asking)
-		} else if i := slices.IndexFunc(d.unsaved, asked); i >= 0 {
-			r = d.unsaved[i]
-		}
-	})
-	if j != nil {
+// noFollowLimit stands for a wait without a limit. When it has passed, the wait starts again.
+const noFollowLimit = time.Hour
+
+var errCallerLeft = errors.New("the caller left")
+
+// serveWait follows an open job, or hands out the result of a finished one.
+func (d *daemon) serveWait(p peer, req daemonRequest) error {
+	f := &follower{options: req.Follow, caller: d.guard.identifyCaller(p.pid)}
+	if f.options.Prompt == promptInTerminal {
+		// Its terminal is used for a prompt only once the caller is known not to be an agent.
+		ctx, cancel := context.WithTimeout(context.Background(), diskTimeout)
+		defer cancel()
+		f.caller.wait(ctx)
+	}
+	if j := d.addFollower(req.Subject, f); j != nil {
 		d.follow(p, j, f)
 		return nil
 	}
-	if r = cmp.Or(r, d.state.storedResult(req.Subject)); r == nil {
+	result := d.results.find(req.Subject)
+	if result == nil {
 		return errNoJob(req.Subject)
 	}
-	if p.send(daemonReply{Result: r}) == nil {
-		d.state.forgetResult(r.ID)
-		d.locked(func() { d.unsaved = slices.DeleteFunc(d.unsaved, asked) })
+	if p.send(daemonReply{Result: result}) == nil {
+		d.results.forget(result)
 	}
 	return nil
 }
 
-const keptUnsaved = 32
-
-// keep saves a result for wait. On a full disk it holds the newest ones itself,
-// since a caller who is told that there is no such job would send it again.
-func (d *daemon) keep(r *jobResult) {
-	if err := d.state.keepResult(r); err != nil {
-		slog.Error("cannot save a job's output", "job", r.ID, "error", err)
-		d.unsaved = append(slices.Delete(d.unsaved, 0, max(0, len(d.unsaved)+1-keptUnsaved)), r)
+// addFollower returns nil if no job with that id is open.
+func (d *daemon) addFollower(id string, f *follower) *job {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	j := d.jobs[id]
+	if j != nil {
+		j.followers = append(j.followers, f)
+		d.routePromptLocked(j)
 	}
+	return j
 }
 
 // follow keeps a client informed until it has a result, which may be `waiting`.
 func (d *daemon) follow(p peer, j *job, f *follower) {
-	r, ended := d.await(p, j, f)
-	delivered := r != nil && p.send(daemonReply{Result: r}) == nil
+	result := d.awaitResult(p, j, f)
+	delivered := result != nil && p.send(daemonReply{Result: result}) == nil
+
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	j.followers = slices.DeleteFunc(j.followers, func(other *follower) bool { return other == f })
+	j.followers = deleteItem(j.followers, f)
 	switch {
-	case ended && delivered:
+	case delivered && result == j.result:
+		// The job's output has been collected.
 	case j.result != nil:
-		d.keep(j.result)
-	case f.owner && !delivered:
-		d.abandon(j)
+		d.results.keep(j.result)
+	case f.isOwner && !delivered:
+		d.handleCallerLeftLocked(j)
 	default:
-		d.offer(j.asking)
+		d.routePromptLocked(j)
 	}
 }
 
-// await returns the job's result and true, or `waiting`, or nil if the client left.
-func (d *daemon) await(p peer, j *job, f *follower) (r *jobResult, ended bool) {
-	began, afterthoughts := time.Now(), p.afterthoughts()
-	var told daemonReply
+// awaitResult returns the job's result, or `waiting` if f may wait no longer, or nil if the client has left.
+func (d *daemon) awaitResult(p peer, j *job, f *follower) *jobResult {
+	began := time.Now()
+	followUps := p.followUps()
+	var reported daemonReply
 	for {
-		d.mu.Lock()
-		r, changed := j.result, j.changed.next()
-		news, patience := j.news(f), j.patience(f, began)
-		if r == nil && patience <= 0 {
-			defer d.mu.Unlock()
-			return j.waiting(), false
+		var view followerView
+		d.withLock(func() { view = j.viewLocked(f, began) })
+		if view.result != nil {
+			return view.result
 		}
-		d.mu.Unlock()
-		if r != nil {
-			return r, true
-		}
-		if news.Progress != told.Progress || news.Ask != told.Ask {
-			if told = news; p.send(news) != nil {
-				return nil, false
+		if view.update.Progress != reported.Progress || view.update.Ask != reported.Ask {
+			if p.send(view.update) != nil {
+				return nil
 			}
+			reported = view.update
 		}
 		select {
-		case <-changed:
-		case <-time.After(patience):
-		case op, connected := <-afterthoughts:
+		case <-view.changed:
+		case <-time.After(view.timeLeft):
+		case op, connected := <-followUps:
 			if !connected {
-				return nil, false
+				return nil
 			}
-			d.locked(func() {
-				if op == opCancel {
-					d.interrupt(j, errCancelled)
-					f.Limit = (time.Since(began) + replyGrace).Milliseconds() // a vendor's runtime runs on
-				} else {
-					f.Prompt = promptNowhere
-					d.offer(j.asking)
-				}
-			})
+			d.applyFollowUp(op, j, f, began)
 		}
 	}
 }
 
-// news is what f should know of an open job. It is empty for a caller that
-// shows no progress, until the job's clock is affected.
-func (j *job) news(f *follower) daemonReply {
-	news := daemonReply{Left: max(0, j.clock.remaining().Milliseconds())}
-	paused := j.asking != nil || j.held
-	if paused {
-		news.Left += maxMS // a pause has its own limit, and ends with news
+func (d *daemon) applyFollowUp(op requestOp, j *job, f *follower, began time.Time) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if op == opCancel {
+		d.interruptLocked(j, errCancelled)
+		// A vendor's runtime runs on after a cancel, and the caller should not have to wait for that.
+		f.options.Limit = (time.Since(began) + replyGrace).Milliseconds()
+		return
 	}
-	if f.Progress || paused || !f.owner {
-		news.Progress = j.progress()
+	f.options.Prompt = promptNowhere
+	d.routePromptLocked(j)
+}
+
+// A followerView is a job at one moment, as one of its followers should see it.
+type followerView struct {
+	result *jobResult // If it is set, it is the follower's last reply, and the other fields are empty.
+
+	update   daemonReply
+	timeLeft time.Duration
+	changed  <-chan struct{}
+}
+
+func (j *job) viewLocked(f *follower, began time.Time) followerView {
+	if j.result != nil {
+		return followerView{result: j.result}
+	}
+	timeLeft := j.followTimeLeftLocked(f, began)
+	if timeLeft <= 0 {
+		return followerView{result: j.waitingResultLocked()}
+	}
+	return followerView{update: j.progressUpdateLocked(f), timeLeft: timeLeft, changed: j.changed.next()}
+}
+
+// progressUpdateLocked returns what f should know of an open job. An owner that shows no progress is told nothing
+// unless the job's clock is paused, since it knows the job's deadline already.
+func (j *job) progressUpdateLocked(f *follower) daemonReply {
+	update := daemonReply{Left: max(0, j.clock.remaining().Milliseconds())}
+	paused := j.asking != nil || j.heldBack
+	if paused {
+		update.Left += maxMS // A pause has a limit of its own, and its end brings another update.
+	}
+	if f.options.Progress || paused || !f.isOwner {
+		update.Progress = j.progressLocked()
 	}
 	if j.asking != nil && j.asking.asker == f {
-		news.Ask = &j.asking.approval
+		update.Ask = &j.asking.request
 	}
-	return news
+	return update
 }
 
-// patience is how much longer f waits before it is told `waiting`.
-func (j *job) patience(f *follower, began time.Time) time.Duration {
-	left := time.Hour
-	if f.Limit > 0 {
-		left = time.Duration(f.Limit)*time.Millisecond - time.Since(began)
-	} else if f.HostTimesOut {
-		// By then the caller's ancestry is long known.
-		if hurry := waits.agent - time.Since(began); hurry > 0 || f.Agent || f.caller().agent() != "" {
-			left = hurry
-		}
+// followTimeLeftLocked returns how much longer f waits before it is told `waiting`.
+func (j *job) followTimeLeftLocked(f *follower, began time.Time) time.Duration {
+	left := f.timeLeftLocked(time.Since(began))
+	if j.asking == nil || !f.isOwner {
+		return left
 	}
-	if a := j.asking; a != nil && f.owner {
-		switch a.surface {
-		case promptNowhere:
-			return 0
-		case promptInDialog:
-			return min(left, waits.dialog-time.Since(a.Opened))
-		}
+	switch j.asking.place {
+	case promptNowhere:
+		return 0
+	case promptInDialog:
+		return min(left, waits.dialog-time.Since(j.asking.request.Opened))
 	}
 	return left
 }
 
-func (j *job) waiting() *jobResult {
+// timeLeftLocked applies the limit that the caller asked for, or else the one that its agent host imposes.
+func (f *follower) timeLeftLocked(waited time.Duration) time.Duration {
+	if f.options.Limit > 0 {
+		return time.Duration(f.options.Limit)*time.Millisecond - waited
+	}
+	if !f.options.HostTimesOut {
+		return noFollowLimit
+	}
+	// Whether the caller is an agent matters only when the time is up, and its ancestry is long known by then.
+	left := waits.agent - waited
+	if left > 0 || f.options.Agent || f.caller.mayBeAgent() {
+		return left
+	}
+	return noFollowLimit
+}
+
+func (j *job) waitingResultLocked() *jobResult {
 	if j.asking != nil {
-		return j.blank().conclude(stateWaiting, j.asking.instructions())
+		return j.newResult().conclude(stateWaiting, j.asking.instructionsLocked())
 	}
-	return j.blank().conclude(stateWaiting, "is "+j.progress())
+	return j.newResult().conclude(stateWaiting, "is "+j.progressLocked())
 }
 
-// abandon is for a job whose caller died. One that runs may finish, and its
-// output is kept, but nobody is asked on its behalf.
-func (d *daemon) abandon(j *job) {
-	j.abandoned = true
-	if j.sent.IsZero() {
-		d.interrupt(j, errCallerLeft)
-	} else if j.asking != nil {
-		d.settle(j.asking, refusal(byInterruption, errCallerLeft.Error()))
+// handleCallerLeftLocked drops a queued job whose owner has died. A running job may finish, and its output is
+// kept, but nobody is asked on its behalf.
+func (d *daemon) handleCallerLeftLocked(j *job) {
+	j.callerLeft = true
+	switch {
+	case !j.wasSentLocked():
+		d.interruptLocked(j, errCallerLeft)
+	case j.asking != nil:
+		d.resolveUnansweredLocked(j.asking, interruptedBy(errCallerLeft))
 	}
 }
-
-var errCallerLeft = errors.New("the caller left")

@@ -6,165 +6,146 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"slices"
 	"time"
 )
 
 // A connection carries one request, from a process of the daemon's own user.
 
-func (d *daemon) accept(listener *net.UnixListener) {
-	for {
-		conn, err := listener.AcceptUnix()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			slog.Error("cannot accept a client", "error", err)
-			time.Sleep(100 * time.Millisecond) // out of descriptors, until a client leaves
-			continue
-		}
-		d.locked(func() {
-			if d.leaving {
-				conn.Close() // without a greeting, so the client tries again
-				return
-			}
-			d.clients++
-			hello := greeting{Build: thisBuild(), Stay: d.stay, Settings: launchSettings()}
-			d.serving.Go(func() {
-				d.serve(newJSONConn(conn, maxRequestLine), hello)
-				d.rest.postpone()
-				d.locked(func() { d.clients--; d.leaveIfUnused() })
-			})
-		})
-	}
-}
+const (
+	// clientTimeout is how long a client has to write its request, or to take a reply.
+	clientTimeout = 10 * time.Second
+
+	// acceptRetryDelay gives clients time to leave when the daemon is out of descriptors.
+	acceptRetryDelay = 100 * time.Millisecond
+
+	// maxFollowUps is how many requests may follow a send or a wait: one opCancel and one opCannotAsk.
+	maxFollowUps = 2
+)
 
 // A peer is a client as the daemon sees it.
 type peer struct {
-	*jsonConn
-	pid int // from the kernel, so it is true in any pid namespace
+	conn *jsonConn
+	pid  int // It comes from the kernel, so it is right even if the client is in another pid namespace.
 }
 
-func (p peer) send(r daemonReply) error {
-	return errors.Join(p.SetWriteDeadline(time.Now().Add(clientTimeout)), p.write(r))
+func (d *daemon) acceptClients(socket *net.UnixListener) {
+	hello := greeting{Build: thisBuild(), Settings: launchSettings()}
+	for {
+		conn, err := socket.AcceptUnix()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			slog.Error("cannot accept a client", "error", err)
+			time.Sleep(acceptRetryDelay)
+		case !d.startServing(conn, hello):
+			conn.Close() // A client that gets no greeting tries again.
+		}
+	}
 }
 
-func (d *daemon) serve(w *jsonConn, hello greeting) {
-	defer w.Close()
-	pid, uid, err := peerCredentials(w.UnixConn)
+// startServing returns false if the daemon is shutting down.
+func (d *daemon) startServing(conn *net.UnixConn, hello greeting) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.shuttingDown {
+		return false
+	}
+	d.clients++
+	hello.Stay = d.stay
+	d.serving.Go(func() {
+		d.serve(conn, hello)
+		d.memory.postpone()
+		d.withLock(func() {
+			d.clients--
+			d.shutDownIfUnusedLocked()
+		})
+	})
+	return true
+}
+
+func (d *daemon) serve(conn *net.UnixConn, hello greeting) {
+	defer conn.Close()
+	pid, uid, err := peerCredentials(conn)
 	if err != nil || uid != os.Geteuid() {
 		slog.Warn("refused a client of another user", "uid", uid, "error", err)
 		return
 	}
-	p := peer{w, pid}
-	var req daemonRequest
-	if err = errors.Join(w.SetDeadline(time.Now().Add(clientTimeout)), w.write(hello)); err != nil {
+	p := peer{conn: newJSONConn(conn, maxRequestLine), pid: pid}
+	if p.greet(hello) != nil {
 		return
 	}
-	if err = w.read(&req); err != nil {
-		err = fmt.Errorf("a request is one line of JSON, with a script of at most 4 MiB: %w", err)
-	} else {
-		err = errors.Join(w.SetDeadline(time.Time{}), req.check())
-	}
-	var answer daemonReply
-	switch {
-	case err != nil:
-	case req.Op == opSend:
-		err = d.send(p, req)
-	case req.Op == opWait:
-		err = d.wait(p, req)
-	case req.Op == opKeepAlive:
-		d.hold(p, req.Session)
-	default:
-		if answer, err = d.control(req); err == nil {
-			_ = p.send(answer) // a client that has left wants no answer
-		}
+	req, err := p.readRequest()
+	if err == nil {
+		err = d.route(p, req)
 	}
 	if err != nil {
-		_ = p.send(daemonReply{Error: err.Error()})
+		_ = p.send(daemonReply{Error: err.Error()}) // A client that has left needs no answer.
 	}
 }
 
-// hold lasts as long as the client, so that an agent host keeps the daemon up,
-// and its sessions end with it however it ends.
-func (d *daemon) hold(p peer, name string) {
-	defer d.guard.lodge(p.pid)()
+// route serves a request. An error that it returns has yet to be sent to the client.
+func (d *daemon) route(p peer, req daemonRequest) error {
+	switch req.Op {
+	case opSend:
+		return d.serveSend(p, req)
+	case opWait:
+		return d.serveWait(p, req)
+	case opKeepAlive:
+		d.serveKeepAlive(p, req.Session)
+		return nil
+	}
+	return d.serveControl(p, req)
+}
+
+// serveKeepAlive lasts as long as the client's connection. That lets an agent host keep the daemon up, and ends
+// the host's sessions however the host itself ends.
+func (d *daemon) serveKeepAlive(p peer, sessionName string) {
+	unpin := d.guard.pinCaller(p.pid)
+	defer unpin()
 	select {
-	case <-p.afterthoughts():
-		d.stopSessions(slices.DeleteFunc(d.allSessions(), func(s *session) bool { return s.name != name }), "its MCP connection closed")
-	case <-d.left:
+	case <-p.followUps():
+		reason := endReason{summary: "its MCP connection closed"}
+		d.stopSessions(sessionsOf(sessionRef{Session: sessionName}), reason)
+	case <-d.shutdown:
 	}
 }
 
-// afterthoughts yields what a client says after its request, and closes when
-// the client has left.
-func (p peer) afterthoughts() <-chan requestOp {
-	ops := make(chan requestOp, 2) // a cancel and a pass
+// greet also starts the time in which the client has to write its request.
+func (p peer) greet(hello greeting) error {
+	if err := p.conn.SetDeadline(time.Now().Add(clientTimeout)); err != nil {
+		return err
+	}
+	return p.conn.write(hello)
+}
+
+func (p peer) readRequest() (daemonRequest, error) {
+	var req daemonRequest
+	if err := p.conn.read(&req); err != nil {
+		return req, fmt.Errorf("a request is one line of JSON, with a script of at most 4 MiB: %w", err)
+	}
+	if err := p.conn.SetDeadline(time.Time{}); err != nil {
+		return req, err
+	}
+	return req, req.check()
+}
+
+func (p peer) send(reply daemonReply) error {
+	if err := p.conn.SetWriteDeadline(time.Now().Add(clientTimeout)); err != nil {
+		return err
+	}
+	return p.conn.write(reply)
+}
+
+// followUps yields what a client says after its request. The channel is closed when the client has left.
+func (p peer) followUps() <-chan requestOp {
+	ops := make(chan requestOp, maxFollowUps)
 	go func() {
 		defer close(ops)
 		var req daemonRequest
-		for p.read(&req) == nil && len(ops) < cap(ops) {
+		for p.conn.read(&req) == nil && len(ops) < cap(ops) {
 			ops <- req.Op
 		}
 	}()
 	return ops
-}
-
-func (d *daemon) control(req daemonRequest) (answer daemonReply, err error) {
-	switch req.Op {
-	case opStay:
-		d.locked(func() { d.stay = true })
-		answer.Status = d.status()
-	case opStatus:
-		answer.Status = d.status()
-	case opRetire:
-		d.locked(func() {
-			if answer.Leaving = len(d.sessions) == 0; answer.Leaving {
-				d.leave()
-			}
-		})
-	case opStopAll:
-		sessions := d.allSessions()
-		d.stopSessions(sessions, "")
-		d.locked(d.leave)
-		answer.Text, answer.Leaving = []string{fmt.Sprintf("stopped the daemon and %s", plural(len(sessions), "session"))}, true
-	case opClean:
-		answer.Text, err = d.clean()
-	case opRecheck:
-		answer.Text = d.look()
-	case opDecline:
-		err = d.decline(req.Subject)
-	case opRevoke:
-		answer.Text = d.revoke(req.Subject)
-	case opRecord:
-		d.hostAudit.record(auditEntry{Event: "host", Session: req.Session, Detail: shortLine(req.Subject, 200)})
-	default:
-		answer, err = d.steer(req)
-	}
-	d.locked(func() { answer.Leaving = answer.Leaving || !d.stay && d.clients == 1 && len(d.sessions) == 0 })
-	return answer, err
-}
-
-func (d *daemon) status() *daemonStatus {
-	s := &daemonStatus{
-		Running: true, PID: os.Getpid(), Version: thisBuild().Version, Since: d.since, StartedBy: d.startedBy,
-		StateDir: string(d.state), Dialog: findDialog(), Guarded: d.guard.hosts(),
-		Sessions: []sessionStatus{}, Pending: []approval{},
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	s.Stay = d.stay
-	for _, session := range d.sessions {
-		s.Sessions = append(s.Sessions, session.status())
-	}
-	for _, open := range d.pending {
-		s.Pending = append(s.Pending, open.approval)
-	}
-	return s
-}
-
-func (d *daemon) clean() ([]string, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.unsaved = nil
-	return d.state.cleanWith(d.files, func() error { return d.queue.rewriteOutcomes(nil) })
 }

@@ -6,160 +6,123 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 )
 
-// An agent that can click where its approvals are shown can approve itself. So
-// the guard refuses every host that this daemon has met, and all well-known
-// agent hosts and terminals. It runs before any grant, and has no switch.
+// An agent that can click where its approvals are shown can approve its own requests. So the guard refuses every
+// app that has hosted a caller of this daemon, and all well-known agent hosts and terminals. It is consulted before
+// any grant, and cannot be switched off.
 type guard struct {
 	mu        sync.Mutex
-	bundles   map[string]bool  // the ids of the apps that callers ran in, in lower case
-	ancestors map[int]ancestor // of every caller, by pid
-	residents map[int]ancestry // of callers that stay connected, and so keep their pid
+	bundles   map[string]bool         // These are the ids, in lower case, of the apps that callers ran in.
+	ancestors map[int]ancestor        // These are the ancestors of every caller, by pid.
+	pinned    map[int]*callerIdentity // These callers stay connected, so their pids cannot be reused.
 }
+
+const selfApprovalRisk = ", where an agent could approve its own requests"
 
 func newGuard() *guard {
-	return &guard{bundles: map[string]bool{}, ancestors: map[int]ancestor{}, residents: map[int]ancestry{}}
+	return &guard{bundles: map[string]bool{}, ancestors: map[int]ancestor{}, pinned: map[int]*callerIdentity{}}
 }
 
-// meet guards the hosts of pid from now on.
-func (g *guard) meet(pid int) ancestry {
-	line, err := walkAncestry(pid, g.recalling(processTable()))
-	if err != nil {
-		slog.Warn("the guard cannot see all of a caller's ancestors; its fixed list still holds", "error", err)
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if len(g.ancestors) > maxKnownAncestors {
-		maps.DeleteFunc(g.ancestors, func(pid int, _ ancestor) bool { return syscall.Kill(pid, 0) == syscall.ESRCH })
-	}
-	for _, a := range line {
-		g.ancestors[a.pid] = a
-		for _, id := range a.bundles {
-			g.bundles[id] = true
-		}
-	}
-	return line
-}
-
-// recalling spares a look-up all that lies above a process that is still as the
-// guard met it. Nearly every call comes from below one.
-func (g *guard) recalling(lookUp func(int) (process, error)) func(int) (process, error) {
-	var familiar bool
-	return func(pid int) (process, error) {
-		g.mu.Lock()
-		known, met := g.ancestors[pid]
-		g.mu.Unlock()
-		if familiar && met {
-			return known.process, nil
-		}
-		p, err := lookUp(pid)
-		familiar = met && reflect.DeepEqual(p, known.process)
-		return p, err
-	}
-}
-
-// meetSoon walks off the reply path, and returns a function that waits for the
-// walk. It starts from the caller's parent, as the caller may be gone by then.
-func (g *guard) meetSoon(caller int) func() ancestry {
-	g.mu.Lock()
-	line := g.residents[caller]
-	g.mu.Unlock()
-	if line != nil {
-		return func() ancestry { return line }
-	}
-	parent, err := parentOf(caller)
-	if err != nil {
-		parent = caller
-	}
-	walk := sync.OnceValue(func() ancestry { return g.meet(parent) })
-	go walk()
-	return walk
-}
-
-// lodge meets a caller once for all that it sends until it leaves.
-func (g *guard) lodge(caller int) (leave func()) {
-	line := g.meet(caller)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.residents[caller] = line
-	return func() {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		delete(g.residents, caller)
-	}
-}
-
-// hosts lists the apps and agent hosts that the guard has met.
+// hosts lists the apps and the agent hosts that the guard has seen above a caller.
 func (g *guard) hosts() []string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	hosts := maps.Clone(g.bundles)
 	for _, a := range g.ancestors {
-		hosts[a.agent()] = true
+		if agent := a.agent(); agent != "" {
+			hosts[agent] = true
+		}
 	}
-	delete(hosts, "")
 	return slices.Sorted(maps.Keys(hosts))
 }
 
-// objection says why w must be refused, or returns "".
-func (g *guard) objection(w accessRequest) string {
-	if w.Kind == kindApp {
-		return g.objectToApp(w)
+// objection says why a request must be refused, or returns "".
+func (g *guard) objection(request accessRequest) string {
+	if request.Kind == kindApp {
+		return g.objectionToApp(request)
 	}
-	return g.objectToSite(w.Subject)
+	return g.objectionToSite(request.Subject)
 }
 
-const selfApproval = ", where an agent could approve its own requests"
-
-func (g *guard) objectToApp(w accessRequest) string {
-	id := strings.ToLower(w.Subject)
-	var owner, parent process // of a window on Linux
-	if w.pid != 0 {
-		lookUp := processTable()
-		owner, _ = lookUp(w.pid)
-		parent, _ = lookUp(owner.parent)
-	}
-	self, _ := os.Executable()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	known, isAncestor := g.ancestors[w.pid]
-	switch name := strings.TrimSuffix(id, ".desktop"); {
-	case g.bundles[id], isAncestor && known.path == owner.path:
-		return "this app hosts a caller of cuad" + selfApproval
+func (g *guard) objectionToApp(request accessRequest) string {
+	id := strings.ToLower(request.Subject)
+	name := strings.TrimSuffix(id, ".desktop")
+	owner, parent := windowProcesses(request.pid)
+	switch {
+	case g.hostsCaller(id, request.pid, owner.path):
+		return "this app hosts a caller of cuad" + selfApprovalRisk
 	case slices.Contains(agentBundles, name), ancestor{process: owner}.agent() != "":
-		return "this app is an agent host" + selfApproval
-	case w.terminal, slices.Contains(terminalBundles, name), slices.Contains(terminalPrograms, name), slices.Contains(terminalPrograms, filepath.Base(owner.path)):
-		return "this app is a terminal" + selfApproval
-	case id == "com.apple.osascript", parent.path == self && slices.Contains(dialogPrograms, owner.name):
+		return "this app is an agent host" + selfApprovalRisk
+	case request.terminal, isKnownTerminal(name, owner):
+		return "this app is a terminal" + selfApprovalRisk
+	case id == "com.apple.osascript", isOwnDialog(owner, parent):
 		return "this is cuad's own approval dialog"
 	}
 	return ""
 }
 
-// objectToSite guards the port of an agent host's web page. On that port a host
-// name has to prove that it is another machine, so no spelling of loopback passes.
-func (g *guard) objectToSite(origin string) string {
-	host, port := hostAndPort(origin)
+// windowProcesses returns the process that owns a window, and its parent. Only a request on Linux has a pid.
+// A process that is unknown or gone is empty, and the app is then judged by its id alone.
+func windowProcesses(pid int) (owner, parent process) {
+	if pid == 0 {
+		return process{}, process{}
+	}
+	lookUp := processTable()
+	owner, _ = lookUp(pid)
+	parent, _ = lookUp(owner.parent)
+	return owner, parent
+}
+
+// hostsCaller compares the executable as well as the pid, because an ancestor's pid may have been reused.
+func (g *guard) hostsCaller(appID string, pid int, executable string) bool {
 	g.mu.Lock()
-	ancestors := slices.Collect(maps.Values(g.ancestors))
-	g.mu.Unlock()
-	for _, a := range ancestors {
-		if port == 0 || a.agent() == "" {
-			continue
-		}
+	defer g.mu.Unlock()
+	known, isAncestor := g.ancestors[pid]
+	return g.bundles[appID] || isAncestor && known.path == executable
+}
+
+func isKnownTerminal(name string, owner process) bool {
+	return slices.Contains(terminalBundles, name) ||
+		slices.Contains(terminalPrograms, name) ||
+		slices.Contains(terminalPrograms, filepath.Base(owner.path))
+}
+
+func isOwnDialog(owner, parent process) bool {
+	self, _ := os.Executable() // If this fails, any dialog with an unknown parent counts, which is the safe side.
+	return parent.path == self && slices.Contains(dialogPrograms, owner.name)
+}
+
+// objectionToSite guards the ports on which agent hosts serve their web pages. On such a port a host name has to
+// prove that it is another machine, so that no spelling of the loopback address gets through.
+func (g *guard) objectionToSite(origin string) string {
+	host, port := hostAndPort(origin)
+	if port == 0 {
+		return ""
+	}
+	for _, a := range g.agentHosts() {
 		ports, err := listeningPorts(a.pid)
 		if err != nil {
 			slog.Warn("the guard cannot see an agent host's ports", "host", a.agent(), "error", err)
 		}
 		if slices.Contains(ports, port) && !isElsewhere(addressesOf(host)) {
-			return fmt.Sprintf("the agent host %s listens on port %d%s", a.agent(), port, selfApproval)
+			return fmt.Sprintf("the agent host %s listens on port %d%s", a.agent(), port, selfApprovalRisk)
 		}
 	}
 	return ""
+}
+
+func (g *guard) agentHosts() []ancestor {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var hosts []ancestor
+	for _, a := range g.ancestors {
+		if a.agent() != "" {
+			hosts = append(hosts, a)
+		}
+	}
+	return hosts
 }

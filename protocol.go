@@ -2,7 +2,6 @@ package main
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -11,46 +10,107 @@ import (
 	"unicode/utf8"
 )
 
-// The socket carries JSON lines. The daemon opens with a greeting, so a client
-// that saw none has sent nothing. The client then writes one request, and reads
-// the reply. For a job, news may come before that.
+// The daemon's socket carries one JSON value to a line. The daemon opens with a greeting, so a client that has seen
+// none knows that it has sent nothing. The client then writes one request and reads the reply. For a job, progress
+// updates may come before that reply.
 //
-// A request is never an authority: it names no program, no environment, no file
-// to write and no grant.
+// A request never carries authority. It names no program, no environment, no file to write and no grant.
+//
+// A client and a daemon of different versions may meet, so the JSON names and values here must not change.
+
+const (
+	// controlTimeout is how long a client waits for a request that is not a job.
+	// The slowest of them, the shutdown of a vendor's runtime, takes about 10 s.
+	controlTimeout = 15 * time.Second
+
+	// replyGrace is how long after a job's deadline a client still waits for its result.
+	replyGrace = 1800 * time.Millisecond
+
+	// retryInterval separates two tries at something that is expected to work within moments.
+	retryInterval = 2 * time.Millisecond
+)
 
 type greeting struct {
 	Build    buildInfo `json:"build"`
 	Stay     bool      `json:"stay"`
-	Settings []string  `json:"settings"`
+	Settings []string  `json:"settings"` // These are the daemon's launchSettings.
 }
 
+// A requestOp says what a request asks for.
 type requestOp string
 
+// These requests are about a job.
 const (
-	opSend      requestOp = "send"
-	opWait      requestOp = "wait"
-	opCancel    requestOp = "cancel" // follows a send or a wait on its connection
-	opCannotAsk requestOp = "pass"   // likewise: the caller turns out to have nobody to ask
-	opStay      requestOp = "stay"
-	opKeepAlive requestOp = "hold" // keeps the daemon up, and any session that it names, while the connection lasts
-	opStatus    requestOp = "status"
-	opStop      requestOp = "stop"
-	opStopAll   requestOp = "stop-all"
-	opRetire    requestOp = "retire" // leave, if there is no session
-	opReset     requestOp = "reset"
-	opEndTurn   requestOp = "end-turn"
-	opClean     requestOp = "clean"
-	opApps      requestOp = "apps"
-	opRelease   requestOp = "release"
-	opRecheck   requestOp = "look" // at answers/ and the grants
-	opDecline   requestOp = "decline"
-	opRevoke    requestOp = "revoke"
-	opModules   requestOp = "modules"
-	opHandshake requestOp = "handshake"
-	opRecord    requestOp = "record"
+	opSend requestOp = "send"
+	opWait requestOp = "wait"
+
+	// These two may follow a send or a wait on its connection.
+	opCancel    requestOp = "cancel"
+	opCannotAsk requestOp = "pass" // The caller has found that it has nobody to ask.
 )
 
-// An sessionRef says which session a request means.
+// These requests are about the daemon.
+const (
+	opStatus    requestOp = "status"
+	opStay      requestOp = "stay"
+	opKeepAlive requestOp = "hold" // The daemon stays while the connection lasts, and the named session ends with it.
+	opStopAll   requestOp = "stop-all"
+	opRetire    requestOp = "retire" // The daemon exits if it has no session.
+	opClean     requestOp = "clean"
+	opRecord    requestOp = "record" // The subject goes to the audit log of agent hosts.
+)
+
+// These requests are about the sessions that they name.
+const (
+	opStop      requestOp = "stop"
+	opReset     requestOp = "reset"
+	opEndTurn   requestOp = "end-turn"
+	opApps      requestOp = "apps"
+	opRelease   requestOp = "release"
+	opModules   requestOp = "modules"
+	opHandshake requestOp = "handshake"
+)
+
+// These requests are about approvals.
+const (
+	opRecheck requestOp = "look" // The daemon reads answers/ and the grants again.
+	opDecline requestOp = "decline"
+	opRevoke  requestOp = "revoke"
+)
+
+// These are the subjects of opEndTurn. They are the names that agent hosts give to the events.
+const (
+	turnStop         = "Stop"
+	turnSubagentStop = "SubagentStop"
+	turnInterrupt    = "Interrupt"
+)
+
+type daemonRequest struct {
+	Op requestOp `json:"op"`
+	sessionRef
+	Script  *scriptRequest `json:"script,omitempty"`
+	Subject string         `json:"subject,omitempty"` // It names a job, approval, app, grant, event or folder.
+	Follow  followOptions  `json:"follow,omitzero"`
+}
+
+type daemonReply struct {
+	// A progress update on an open job has these.
+	Progress string    `json:"progress,omitempty"`
+	Ask      *approval `json:"ask,omitempty"`
+	Left     int64     `json:"left,omitempty"` // The next reply comes within this many milliseconds.
+
+	// The last reply has these.
+	Error   string        `json:"error,omitempty"`
+	Result  *jobResult    `json:"result,omitempty"`
+	Status  *daemonStatus `json:"status,omitempty"`
+	Apps    []usedApp     `json:"apps,omitempty"`
+	Text    []string      `json:"text,omitempty"`
+	Leaving bool          `json:"leaving,omitempty"` // The daemon exits after this reply.
+}
+
+// A sessionRef says which session a request means. Its fields are also the command line's global flags.
+//
+//nolint:lll // A struct tag cannot be split over lines.
 type sessionRef struct {
 	Session string      `json:"session,omitempty" placeholder:"NAME" help:"Session to use (default: CUAD_SESSION, the host's conversation, or \"default\")."`
 	Runtime runtimeKind `json:"runtime,omitempty" placeholder:"KIND" help:"auto, codex, lcu or builtin (default: CUAD_RUNTIME or the configuration)."`
@@ -59,253 +119,40 @@ type sessionRef struct {
 
 const maxSessionName = 200
 
-var profileName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]{0,63}$`) })
-
-func (t sessionRef) check() error {
-	if len(t.Session) > maxSessionName || !utf8.ValidString(t.Session) || oneLine(t.Session) != t.Session {
+func (ref sessionRef) check() error {
+	if len(ref.Session) > maxSessionName || !utf8.ValidString(ref.Session) || oneLine(ref.Session) != ref.Session {
 		return fmt.Errorf("a session name is one line of text, at most %d bytes", maxSessionName)
 	}
-	if t.Runtime != "" {
-		if err := t.Runtime.check(); err != nil {
+	if ref.Runtime != "" {
+		if err := ref.Runtime.check(); err != nil {
 			return err
 		}
 	}
-	return checkProfileName(t.Profile)
+	return checkProfileName(ref.Profile)
 }
 
+// profileNamePattern is compiled on first use, because most commands name no profile.
+var profileNamePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]{0,63}$`)
+})
+
 func checkProfileName(name string) error {
-	if name != "" && !profileName().MatchString(name) {
+	if name != "" && !profileNamePattern().MatchString(name) {
 		return fmt.Errorf("profile %q is not a name: use up to 64 letters, digits, - and _", name)
 	}
 	return nil
 }
 
-type daemonRequest struct {
-	Op requestOp `json:"op"`
-	sessionRef
-	Script  *scriptRequest `json:"script,omitempty"`
-	Subject string         `json:"subject,omitempty"` // the job, approval, app, event or folder that op is about
-	Follow  followOptions  `json:"follow,omitzero"`
-}
-
-// A scriptRequest is a job as its caller describes it.
-type scriptRequest struct {
-	ID         string `json:"id"`
-	Code       string `json:"code"`
-	Title      string `json:"title,omitempty"`
-	Folder     string `json:"folder,omitempty"`
-	MS         int64  `json:"ms"`
-	MaxBytes   int    `json:"maxBytes,omitempty"`
-	Shot       bool   `json:"shot,omitempty"`
-	Background bool   `json:"background,omitempty"`
-}
-
-// followOptions says how a caller stays with its job.
-type followOptions struct {
-	Prompt       promptPlace `json:"surface,omitempty"`  // where the caller can ask a person
-	Agent        bool        `json:"agent,omitempty"`    // its environment is an agent host's
-	HostTimesOut bool        `json:"hurried,omitempty"`  // an agent host would kill it before the deadline
-	Limit        int64       `json:"limit,omitempty"`    // milliseconds after which it wants `waiting`
-	Progress     bool        `json:"progress,omitempty"` // it shows what the job waits for
-}
-
-type daemonReply struct {
-	// While a job is open.
-	Progress string    `json:"progress,omitempty"`
-	Ask      *approval `json:"ask,omitempty"`
-	Left     int64     `json:"left,omitempty"` // milliseconds within which the next reply comes
-
-	// In the last reply.
-	Error   string        `json:"error,omitempty"`
-	Result  *jobResult    `json:"result,omitempty"`
-	Status  *daemonStatus `json:"status,omitempty"`
-	Apps    []usedApp     `json:"apps,omitempty"`
-	Text    []string      `json:"text,omitempty"`
-	Leaving bool          `json:"leaving,omitempty"` // the daemon exits after this reply
-}
-
-// A jobState is where a job stands.
-type jobState string
-
 const (
-	stateCompleted jobState = "completed"
-	stateFailed    jobState = "failed"
-	stateNotSent   jobState = "not_sent"
-	stateUnknown   jobState = "unknown"
-	stateWaiting   jobState = "waiting"
+	newIDLength = 12 // Each character has 5 random bits.
+	maxIDLength = 64
 )
 
-type jobResult struct {
-	ID      string      `json:"id"`
-	OK      bool        `json:"ok"`
-	State   jobState    `json:"state"`
-	Out     string      `json:"out"`
-	Images  []string    `json:"images"`
-	Audio   []string    `json:"audio,omitempty"`
-	Session string      `json:"session"`
-	Runtime runtimeKind `json:"runtime"`
-	Timing  timing      `json:"timing"`
-	Notes   []string    `json:"notes,omitempty"`
-	Saved   string      `json:"saved,omitempty"` // the file with all of a cut Out
-	Manual  string      `json:"manual,omitempty"`
-}
+// newID returns a random name for a job, an approval or a file.
+func newID() string { return strings.ToLower(rand.Text()[:newIDLength]) }
 
-type timing struct {
-	Queued float64 `json:"queued_ms"`
-	Run    float64 `json:"run_ms"`
-	Total  float64 `json:"total_ms"`
-}
-
-func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
-
-func (s *scriptRequest) check() error {
-	switch {
-	case s == nil || !isID(s.ID):
-		return errors.New("the request has no script with an id")
-	case strings.TrimSpace(s.Code) == "":
-		return errors.New("the script is empty; try: cuad send 'nodeRepl.write(1 + 1)'")
-	case len(s.Code) > maxScript:
-		return fmt.Errorf("the script is %w", errScriptTooLarge)
-	case s.MS < 1 || s.MS > maxMS:
-		return fmt.Errorf("the deadline must be from 1 to %d milliseconds (a day)", maxMS)
-	case s.MaxBytes < 0:
-		return errors.New("--max-bytes must be 0 (no cut) or more")
-	}
-	return nil
-}
-
-// conclude sets the state, and says what that state asks of the caller.
-func (r *jobResult) conclude(s jobState, why string) *jobResult {
-	r.State, r.OK = s, s == stateCompleted
-	switch s {
-	case stateNotSent:
-		why = "not_sent: " + why + "\nThe script never started, so it is safe to send again."
-	case stateUnknown:
-		why = "unknown: " + why + "\nThe script may have acted: observe first, and do not send it again."
-	case stateWaiting:
-		why = "waiting: job " + r.ID + " " + why + "\nCollect it with: cuad wait " + r.ID
-	}
-	if why != "" {
-		r.Notes = append(r.Notes, why)
-	}
-	return r
-}
-
-// text is a result's output, with a line for each of its files.
-func (r *jobResult) text() string {
-	parts := []string{r.Out}
-	for _, path := range r.Images {
-		parts = append(parts, "[image: "+path+"]")
-	}
-	for _, path := range r.Audio {
-		parts = append(parts, "[audio: "+path+"]")
-	}
-	return joinLines(parts...)
-}
-
-var (
-	errDeadline  = errors.New("the deadline passed")
-	errCancelled = errors.New("the caller cancelled it")
-	errJobOver   = errors.New("the job is over")
-)
-
-// A survival says what is left of a session after a script was cut short. It is empty if none was.
-type survival string
-
-const (
-	allKept       survival = "all"
-	variablesLost survival = "tabs"
-	allLost       survival = "nothing"
-)
-
-func (s survival) String() string {
-	switch s {
-	case allKept:
-		return "variables and tabs survived"
-	case variablesLost:
-		return "variables are lost, tabs survived"
-	}
-	return "variables and tabs are lost"
-}
-
-func errNoJob(id string) error { return fmt.Errorf("there is no job %q; see: cuad jobs", id) }
-
-// newID names a job or an approval, with 60 random bits.
-func newID() string { return strings.ToLower(rand.Text()[:12]) }
-
-// isID holds for names that are safe as file names.
+// isID reports whether id is safe to use as the name of a file.
 func isID(id string) bool {
-	return id != "" && len(id) <= 64 && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
+	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789-"
+	return id != "" && len(id) <= maxIDLength && strings.Trim(id, alphabet) == ""
 }
-
-type daemonStatus struct {
-	Running   bool            `json:"running"`
-	PID       int             `json:"pid,omitempty"`
-	Version   string          `json:"version,omitempty"`
-	Stay      bool            `json:"stay,omitempty"`
-	Since     time.Time       `json:"since,omitzero"`
-	StartedBy string          `json:"started_by,omitempty"`
-	StateDir  string          `json:"state_dir"`
-	Dialog    string          `json:"dialog,omitempty"` // the program with which it can ask a person
-	Guarded   []string        `json:"guarded,omitempty"`
-	Sessions  []sessionStatus `json:"sessions"`
-	Pending   []approval      `json:"pending"`
-}
-
-type sessionStatus struct {
-	Name    string      `json:"name"`
-	Runtime runtimeKind `json:"runtime"`
-	PID     int         `json:"pid,omitempty"`
-	Profile string      `json:"profile,omitempty"`
-	Running string      `json:"running,omitempty"`
-	Queued  int         `json:"queued"`
-	Grants  []string    `json:"grants,omitempty"`
-}
-
-func (s *daemonStatus) String() string {
-	lifetime := "leaves with its last session"
-	if s.Stay {
-		lifetime = "stays until `cuad stop --all`"
-	}
-	return fmt.Sprintf("daemon %s, pid %d, started by %s, %s", s.Version, s.PID, s.StartedBy, lifetime)
-}
-
-// A usedApp is one that a session has used in this turn.
-type usedApp struct {
-	ID   string `json:"id"`
-	Name string `json:"name,omitempty"`
-}
-
-func (a usedApp) named(what string) bool {
-	return strings.EqualFold(a.ID, what) || strings.EqualFold(a.Name, what)
-}
-
-func describeUsedApps(apps []usedApp) []string {
-	if len(apps) == 0 {
-		return []string{"no app has been used in this turn"}
-	}
-	var lines []string
-	for _, app := range apps {
-		lines = append(lines, oneLine(strings.TrimSpace(app.ID+"  "+app.Name)))
-	}
-	return lines
-}
-
-// The events with which a turn ends.
-const (
-	turnStop      = "Stop"
-	turnInterrupt = "Interrupt"
-)
-
-const (
-	controlTimeout = 15 * time.Second // the slowest, a vendor runtime's shutdown, takes about 10 s
-	replyGrace     = 1800 * time.Millisecond
-	retryInterval  = 2 * time.Millisecond
-)
-
-const (
-	defaultMS       = 120_000
-	defaultRunMS    = 180_000
-	maxMS           = 24 * 3600 * 1000
-	defaultMaxBytes = 40_000
-)

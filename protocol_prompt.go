@@ -6,7 +6,9 @@ import (
 	"time"
 )
 
-// An approval is a wish that waits for a person.
+// A person reads the same question and has the same choices wherever they are asked.
+
+// An approval is an access request that waits for a person.
 type approval struct {
 	ID      string    `json:"id"`
 	Job     string    `json:"job"`
@@ -15,7 +17,7 @@ type approval struct {
 	Hints   []string  `json:"hints,omitempty"`
 	accessRequest
 
-	Released bool `json:"released,omitempty"` // so no grant can settle it
+	Released bool `json:"released,omitempty"` // The app was released, so no grant can resolve the request.
 }
 
 // A promptPlace is where a person is asked.
@@ -28,59 +30,75 @@ const (
 	promptInDialog   promptPlace = "dialog"
 )
 
+// maxSessionInQuestion is where a session's name is cut in a question.
+const maxSessionInQuestion = 60
+
 func errNotPending(id string) error {
 	return fmt.Errorf("request %s is not open; it may have been answered or have expired (see: cuad pending)", id)
 }
 
-// commands are the ways in which a person settles a.
-func (a approval) commands() []string {
-	var lines []string
-	for _, s := range a.Scopes {
-		lines = append(lines, "  "+commandLine("answer", "accept", a.ID, "--scope", string(s)))
-	}
-	if what := a.lastingGrant(); what != "" && slices.Contains(a.Scopes, scopeAlways) && !a.Released {
-		lines[len(lines)-1] = "  " + commandLine("allow", what)
-	}
-	return append(lines, "  "+commandLine("answer", "decline", a.ID))
+// question is what a person reads. The agent chose the session's name, so the name is quoted, and cannot pass for
+// cuad's own words.
+func (a approval) question() string {
+	name := shellQuote(shortLine(a.Session, maxSessionInQuestion))
+	return joinLines(fmt.Sprintf("An agent (session %s) wants to %s.", name, a.describe()), a.Warning)
 }
 
-// question is what a person reads, on any surface. The agent chose the session's
-// name, so that must not pass for cuad's own words.
-func (a approval) question() string {
-	return joinLines(fmt.Sprintf("An agent (session %s) wants to %s.", shellQuote(shortLine(a.Session, 60)), a.describe()), a.Warning)
+// commands returns an indented command line for each answer that a person can give.
+func (a approval) commands() []string {
+	const indent = "  "
+	var lines []string
+	for _, lasts := range a.Scopes {
+		args := []string{"answer", "accept", a.ID, "--scope", string(lasts)}
+		if lasts == scopeAlways && !a.Released && a.lastingGrant() != "" {
+			args = []string{"allow", a.lastingGrant()}
+		}
+		lines = append(lines, indent+commandLine(args...))
+	}
+	return append(lines, indent+commandLine("answer", "decline", a.ID))
 }
 
 // A choice is one of the answers that a person is offered.
 type choice struct {
 	label string
-	scope scope // empty for no
+	scope scope // It is empty for the choice that declines.
 }
 
-// choices start with no, so that a stray key press grants nothing.
+// choices starts with the one that declines, so that a stray key press grants nothing.
 func (a approval) choices() []choice {
-	labels := map[scope]string{scopeOnce: "Allow once", scopeSession: "Allow for this session", scopeAlways: "Always allow"}
-	if _, isFile := filePath(a.Subject); isFile {
-		labels[scopeAlways] = "Always allow its folder"
-	}
 	choices := []choice{{label: "Decline"}}
-	for _, s := range a.Scopes {
-		choices = append(choices, choice{labels[s], s})
+	for _, lasts := range a.Scopes {
+		choices = append(choices, choice{label: a.scopeLabel(lasts), scope: lasts})
 	}
 	return choices
 }
 
+func (a approval) scopeLabel(lasts scope) string {
+	switch lasts {
+	case scopeOnce:
+		return "Allow once"
+	case scopeSession:
+		return "Allow for this session"
+	}
+	if _, isFile := filePath(a.Subject); isFile {
+		return "Always allow its folder"
+	}
+	return "Always allow"
+}
+
 func (a approval) labels() []string {
 	var labels []string
-	for _, c := range a.choices() {
-		labels = append(labels, c.label)
+	for _, offered := range a.choices() {
+		labels = append(labels, offered.label)
 	}
 	return labels
 }
 
-// chosen returns the scope that goes with a label, and false for any other text.
+// chosen returns the scope that goes with a label, or false if the text is no label.
 func (a approval) chosen(label string) (scope, bool) {
-	if i := slices.Index(a.labels(), label); i >= 0 {
-		return a.choices()[i].scope, true
+	i := slices.Index(a.labels(), label)
+	if i < 0 {
+		return "", false
 	}
-	return "", false
+	return a.choices()[i].scope, true
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -17,24 +16,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// What cuad's two MCP servers, `cuad mcp` and the built-in runtime, have in common.
+// This is what cuad's two MCP servers, `cuad mcp` and the built-in runtime, have in common.
 
-// serveStdio returns at the end of ctx or of the input. The SDK's own Run would
-// first wait for running calls.
+// serveStdio returns as soon as ctx or the input has ended. The SDK's own Run would first wait for running calls.
 func serveStdio(ctx context.Context, server *mcp.Server) error {
-	// A dead peer's pipe must not end the process before its cleanup. Children would inherit Ignore.
+	// A write to a dead peer must not end the process before it has cleaned up.
+	// SIGPIPE is caught rather than ignored, because children would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	useOneThread()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	stdin, restore := polledStdin()
-	defer restore()
-	session, err := server.Connect(context.Background(), &mcp.IOTransport{Reader: &endingReader{io.NopCloser(stdin), stop}, Writer: os.Stdout, MaxLineLength: maxRuntimeMessage}, nil)
+	stdin, restoreStdin := nonblockingStdin()
+	defer restoreStdin()
+
+	transport := &mcp.IOTransport{
+		Reader:        io.NopCloser(endReportingReader{input: stdin, onEnd: stop}),
+		Writer:        os.Stdout,
+		MaxLineLength: maxRuntimeMessage,
+	}
+	connection, err := server.Connect(context.Background(), transport, nil)
 	if err != nil {
 		return err
 	}
 	go func() {
-		if err := session.Wait(); err != nil && ctx.Err() == nil {
+		if err := connection.Wait(); err != nil && ctx.Err() == nil {
 			slog.Warn("the MCP connection ended", "error", err)
 		}
 		stop()
@@ -43,39 +48,51 @@ func serveStdio(ctx context.Context, server *mcp.Server) error {
 	return nil
 }
 
-// polledStdin spares each message the two thread switches of a blocking read.
-// The mode is shared, so a terminal, or a socket that is also the output, keeps its own.
-func polledStdin() (stdin *os.File, restore func()) {
-	in, inErr := os.Stdin.Stat()
-	out, outErr := os.Stdout.Stat()
-	flags, err := unix.FcntlInt(uintptr(syscall.Stdin), unix.F_GETFL, 0)
-	ownPipe := errors.Join(inErr, outErr, err) == nil && in.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 && !os.SameFile(in, out)
-	if polled := flags&unix.O_NONBLOCK != 0; !ownPipe || polled || syscall.SetNonblock(syscall.Stdin, true) != nil {
+// nonblockingStdin lets Go's poller read standard input, which spares each message the two thread switches of a
+// blocking read. Where the mode cannot safely be changed, it returns os.Stdin.
+func nonblockingStdin() (stdin *os.File, restore func()) {
+	if !stdinIsOwnBlockingPipe() || syscall.SetNonblock(syscall.Stdin, true) != nil {
 		return os.Stdin, func() {}
 	}
 	stdin = os.NewFile(uintptr(syscall.Stdin), os.Stdin.Name())
 	return stdin, func() {
-		_ = syscall.SetNonblock(syscall.Stdin, false) // for whoever reads it next
-		runtime.KeepAlive(stdin)
+		_ = syscall.SetNonblock(syscall.Stdin, false) // This is a courtesy to whoever reads the pipe next.
+		runtime.KeepAlive(stdin)                      // If it were collected, the descriptor would be closed.
 	}
 }
 
-// An endingReader calls ended when its input is over.
-type endingReader struct {
-	io.ReadCloser
-	ended func()
+// stdinIsOwnBlockingPipe is false for a terminal, and for a socket that is also standard output. All who use such
+// a file share its mode, so that has to stay as it is.
+func stdinIsOwnBlockingPipe() bool {
+	input, inputErr := os.Stdin.Stat()
+	output, outputErr := os.Stdout.Stat()
+	flags, flagsErr := unix.FcntlInt(uintptr(syscall.Stdin), unix.F_GETFL, 0)
+	if inputErr != nil || outputErr != nil || flagsErr != nil {
+		return false
+	}
+	isPipe := input.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
+	return isPipe && !os.SameFile(input, output) && flags&unix.O_NONBLOCK == 0
 }
 
-func (r *endingReader) Read(p []byte) (int, error) {
-	n, err := r.ReadCloser.Read(p)
+// An endReportingReader calls onEnd when its input has ended or failed.
+type endReportingReader struct {
+	input io.Reader
+	onEnd func()
+}
+
+func (r endReportingReader) Read(p []byte) (int, error) {
+	n, err := r.input.Read(p)
 	if err != nil {
-		r.ended()
+		r.onEnd()
 	}
 	return n, err
 }
 
-// addTool refuses an argument that the tool does not have, which would otherwise be ignored.
-func addTool[A any](server *mcp.Server, name string, run func(context.Context, *mcp.CallToolRequest, A) (*mcp.CallToolResult, error)) {
+// A toolFunc serves a call of an MCP tool whose arguments decode into an A.
+type toolFunc[A any] = func(context.Context, *mcp.CallToolRequest, A) (*mcp.CallToolResult, error)
+
+// addTool adds a tool that refuses any argument that it does not have. The SDK would ignore such an argument.
+func addTool[A any](server *mcp.Server, name string, run toolFunc[A]) {
 	tool := &mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}
 	server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		var arguments A
@@ -88,12 +105,12 @@ func addTool[A any](server *mcp.Server, name string, run func(context.Context, *
 	})
 }
 
-func textResult(text string) *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+func textResult(message string) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: message}}}
 }
 
 func errorResult(err error) *mcp.CallToolResult {
-	r := textResult(err.Error())
-	r.IsError = true
-	return r
+	result := textResult(err.Error())
+	result.IsError = true
+	return result
 }

@@ -5,94 +5,93 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
-	"github.com/google/uuid"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// Every runtime is an MCP stdio child with the tools js, js_reset and
-// turn_ended, in a process group of its own.
+// A runtimeChild is a runtime as the daemon sees it: an MCP server on standard input and output, in a process
+// group of its own. This file starts and ends one.
+type runtimeChild struct {
+	driver    runtimeDriver
+	plan      launchPlan
+	sessionID string
+	workDir   string
+	stamps    []string // These are the stamps that the plan's watched files had at the start.
+	pid       int
+	conn      *runtimeConn
+	client    *mcp.ClientSession
 
-type runtimeProcess struct {
-	launchPlan
-	kind    runtimeKind
-	session string // its id
-	pid     int
-	dir     string
-	stamps  []string // of the watched files, at the start
-	stderr  *runtimeStderr
-	logPath string
-	conn    *runtimeConn
-	client  *mcp.ClientSession
-	exited  chan struct{}
+	exited  chan struct{} // The fields below may be read once it is closed.
 	exitErr error
+	stderr  *runtimeStderr
 }
 
-// planLaunch reads only the configuration and the daemon's own environment.
-func (s *session) planLaunch(dir string) (launchPlan, error) {
-	switch s.kind {
-	case runtimeCodex:
-		return thisMachine().planCodex(s.config.Codex)
-	case runtimeLCU:
-		return thisMachine().planLCU(s.config.Codex, dir)
+const (
+	// pipeDrainTimeout ends the reading of a dead child's pipes, which a process outside its group may keep open.
+	pipeDrainTimeout = 100 * time.Millisecond
+
+	// A child gets this long to exit by itself after it has closed its output, after the daemon has closed its
+	// input, and after SIGTERM.
+	exitAfterHangUp = 200 * time.Millisecond
+	exitAfterEOF    = 5 * time.Second
+	exitAfterTerm   = 3 * time.Second
+)
+
+// startChild returns once the runtime has answered the MCP handshake.
+func (s *session) startChild(ctx context.Context) (*runtimeChild, error) {
+	workDir := filepath.Join(s.daemon.state.work(), newID())
+	plan, err := computeUntil(ctx, func() (launchPlan, error) { return s.driver.planLaunch(workDir) })
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("the checks before the %s runtime's start hang: %w\nsee: cuad doctor", s.kind, ctx.Err())
 	}
-	return planBuiltin(builtinSettings{Session: s.name, State: s.d.state, Dir: dir, Browser: s.config.Browser})
-}
-
-func (s *session) startRuntime(ctx context.Context) (*runtimeProcess, error) {
-	dir := filepath.Join(s.d.state.work(), newID())
-	plan, err := s.planLaunch(dir)
 	if err != nil {
 		return nil, err
 	}
-	rt := &runtimeProcess{launchPlan: plan, kind: s.kind, session: s.id, dir: dir, exited: make(chan struct{})}
-	rt.stderr = &runtimeStderr{session: s.name, log: io.Discard}
-	if s.kind == runtimeBuiltin {
-		rt.stderr.log, rt.logPath = s.d.runtimeLog, s.d.state.runtimeLog()
+	child := &runtimeChild{
+		driver:    s.driver,
+		plan:      plan,
+		sessionID: s.id,
+		workDir:   workDir,
+		exited:    make(chan struct{}),
+		stderr:    &runtimeStderr{session: s.name, log: s.driver.stderrLog()},
 	}
-	if err := rt.spawn(s.decide, s.d.runtimeLog); err != nil {
-		os.Remove(dir)
+	if err := child.spawn(s.answerElicitation); err != nil {
+		os.Remove(workDir)
 		return nil, fmt.Errorf("cannot start the %s runtime: %w\nsee: cuad doctor", s.kind, err)
 	}
-	client := mcp.NewClient(&mcp.Implementation{Name: "cuad", Version: thisBuild().Version}, &mcp.ClientOptions{
-		Capabilities: &mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}}},
-	})
-	if rt.client, err = client.Connect(ctx, rt.conn, &mcp.ClientSessionOptions{ProtocolVersion: runtimeProtocol}); err != nil {
-		rt.kill()
-		rt.close()
-		if ctx.Err() != nil {
-			return nil, fmt.Errorf("the %s runtime did not answer the handshake: %w\nsee: cuad doctor --live", s.kind, ctx.Err())
-		}
-		return nil, fmt.Errorf("the %s runtime failed at its start: %s\n%s", s.kind, rt.lastWords(), cmp.Or(vendorRemedy(rt.stderr.tail.String()), "see: cuad doctor --live"))
+	if err := child.connect(ctx); err != nil {
+		slog.Warn("a runtime's handshake failed", "session", s.name, "error", err)
+		child.kill()
+		child.close()
+		return nil, child.explainFailedStart(ctx, s.kind)
 	}
-	return rt, nil
+	return child, nil
 }
 
-func (rt *runtimeProcess) spawn(decide func(elicitation) elicitationAnswer, log *backgroundLog) error {
-	if err := os.MkdirAll(rt.dir, 0o700); err != nil {
+func (c *runtimeChild) spawn(answer elicitationHandler) error {
+	if err := os.MkdirAll(c.workDir, 0o700); err != nil {
 		return err
 	}
-	for _, path := range rt.watched {
-		rt.stamps = append(rt.stamps, fileStamp(path))
+	for _, path := range c.plan.watched {
+		c.stamps = append(c.stamps, fileStamp(path))
 	}
-	cmd := exec.Command(rt.argv[0], rt.argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr = rt.dir, rt.env, rt.stderr
+	cmd := exec.Command(c.plan.argv[0], c.plan.argv[1:]...)
+	cmd.Dir = c.workDir
+	cmd.Env = c.plan.env
+	cmd.Stderr = c.stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.WaitDelay = 100 * time.Millisecond // a grandchild may keep standard error open
+	cmd.WaitDelay = pipeDrainTimeout
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return err
 	}
-	// Not StdoutPipe: Wait would close it under a last answer.
+	// Wait would close a pipe from StdoutPipe, perhaps before the child's last answer has been read.
 	stdout, childEnd, err := os.Pipe()
 	if err != nil {
 		return err
@@ -102,154 +101,109 @@ func (rt *runtimeProcess) spawn(decide func(elicitation) elicitationAnswer, log 
 	if err := cmd.Start(); err != nil {
 		return errors.Join(err, stdout.Close())
 	}
-	rt.pid, rt.conn = cmd.Process.Pid, newRuntimeConn(stdout, stdin, decide)
-	go func() {
-		rt.exitErr = cmd.Wait()
-		signalGroup(rt.pid, syscall.SIGKILL) // its children go with it
-		rt.stderr.finish()
-		log.flush()
-		close(rt.exited)
-		_ = stdout.SetReadDeadline(time.Now().Add(100 * time.Millisecond)) // in case one has left the group
-	}()
+	c.pid = cmd.Process.Pid
+	c.conn = newRuntimeConn(stdout, stdin, answer)
+	go c.reap(cmd, stdout)
 	return nil
 }
 
-func (rt *runtimeProcess) dead() bool { return rt.diesWithin(0) }
+// reap waits for the child to exit, and kills the rest of its process group.
+func (c *runtimeChild) reap(cmd *exec.Cmd, stdout *os.File) {
+	c.exitErr = cmd.Wait()
+	signalGroup(c.pid, syscall.SIGKILL)
+	c.stderr.finish()
+	close(c.exited)
+	_ = stdout.SetReadDeadline(time.Now().Add(pipeDrainTimeout)) // It fails only if the pipe is closed already.
+}
 
-func (rt *runtimeProcess) diesWithin(d time.Duration) bool {
+func (c *runtimeChild) connect(ctx context.Context) (err error) {
+	capabilities := &mcp.ClientCapabilities{
+		Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}},
+	}
+	identity := &mcp.Implementation{Name: "cuad", Version: thisBuild().Version}
+	connector := mcp.NewClient(identity, &mcp.ClientOptions{Capabilities: capabilities})
+	c.client, err = connector.Connect(ctx, c.conn, &mcp.ClientSessionOptions{ProtocolVersion: runtimeProtocol})
+	return err
+}
+
+func (c *runtimeChild) explainFailedStart(ctx context.Context, runtime runtimeKind) error {
+	const advice = "see: cuad doctor --live"
+	if ctx.Err() != nil {
+		return fmt.Errorf("the %s runtime did not answer the handshake: %w\n%s", runtime, ctx.Err(), advice)
+	}
+	remedy := cmp.Or(vendorRemedy(c.stderr.tail.String()), advice)
+	return fmt.Errorf("the %s runtime failed at its start: %s\n%s", runtime, c.describeExit(), remedy)
+}
+
+func (c *runtimeChild) hasExited() bool {
 	select {
-	case <-rt.exited:
+	case <-c.exited:
 		return true
 	default:
-	}
-	if d == 0 {
-		return false
-	}
-	select {
-	case <-rt.exited:
-		return true
-	case <-time.After(d):
 		return false
 	}
 }
 
-// outdated reports whether the app has updated itself. A file that cannot be
-// read is an update in progress, and not yet a change.
-func (rt *runtimeProcess) outdated() bool {
+func (c *runtimeChild) exitsWithin(limit time.Duration) bool {
+	select {
+	case <-c.exited:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// isOutdated reports whether the app that carries the runtime has updated itself.
+// A file that has vanished means that an update is in progress, which does not count yet.
+func (c *runtimeChild) isOutdated() bool {
 	changed := false
-	for i, path := range rt.watched {
-		now := fileStamp(path)
-		if now == "" && rt.stamps[i] != "" {
+	for i, path := range c.plan.watched {
+		stamp := fileStamp(path)
+		if stamp == "" && c.stamps[i] != "" {
 			return false
 		}
-		changed = changed || now != rt.stamps[i]
+		if stamp != c.stamps[i] {
+			changed = true
+		}
 	}
 	return changed
 }
 
-// lastWords says how a dead runtime ended.
-func (rt *runtimeProcess) lastWords() string {
-	if err := rt.conn.failure(); err != nil {
-		return err.Error()
+// describeExit says how a child that has exited came to its end.
+func (c *runtimeChild) describeExit() string {
+	if c.conn.overflowed.Load() {
+		return errMessageTooLarge.Error()
 	}
-	words := fmt.Sprint(cmp.Or(rt.exitErr, errors.New("it exited")))
-	said := rt.stderr.crashLine
-	if said == "" && rt.logPath == "" {
-		said = strings.TrimSpace(rt.stderr.tail.String())
-		said = said[max(0, len(said)-400):]
+	status := "it exited"
+	if c.exitErr != nil {
+		status = c.exitErr.Error()
 	}
-	if said != "" {
-		words += ", after: " + shortLine(said, 500)
-	}
-	if rt.logPath != "" {
-		words += " (see " + rt.logPath + ")"
-	}
-	return words
+	return c.driver.explainExit(status, c.stderr)
 }
 
-func (rt *runtimeProcess) kill() {
-	// A runtime that has closed its output is about to say how it ended.
-	if ended := rt.dead() || rt.conn.hungUp() && rt.diesWithin(200*time.Millisecond); !ended {
-		signalGroup(rt.pid, syscall.SIGKILL)
+// kill returns when the child has exited.
+func (c *runtimeChild) kill() {
+	if c.hasExited() {
+		return
 	}
-	<-rt.exited
+	// A child that has closed its output is about to exit, and a signal would hide its own exit status.
+	if c.conn.hungUp.Load() && c.exitsWithin(exitAfterHangUp) {
+		return
+	}
+	signalGroup(c.pid, syscall.SIGKILL)
+	<-c.exited
 }
 
-// close ends the runtime in the order that the vendor's needs, and returns when
-// its whole process group is gone.
-func (rt *runtimeProcess) close() {
-	rt.conn.input.Close()
-	if !rt.diesWithin(5 * time.Second) {
-		signalGroup(rt.pid, syscall.SIGTERM)
-		rt.diesWithin(3 * time.Second)
+// close ends the child in the order that the vendor's runtime needs: the end of its input, SIGTERM, and SIGKILL.
+// It returns when the whole process group is gone.
+func (c *runtimeChild) close() {
+	c.conn.input.Close()
+	if !c.exitsWithin(exitAfterEOF) {
+		signalGroup(c.pid, syscall.SIGTERM)
+		c.exitsWithin(exitAfterTerm)
 	}
-	rt.kill()
-	awaitGroup(rt.pid)
-	rt.conn.Close()
-	removeWorkDir(rt.dir)
-}
-
-type jsCall struct {
-	code, title    string
-	timeout        time.Duration
-	turn           string
-	folder, grants string
-}
-
-// errRejected is the runtime's word that it did not run a script.
-var errRejected = errors.New("the runtime rejected the call")
-
-func (rt *runtimeProcess) metaFor(turn string) mcp.Meta {
-	meta := mcp.Meta{metaTurn: turnMetadata{rt.session, turn}}
-	maps.Copy(meta, rt.meta)
-	return meta
-}
-
-func (rt *runtimeProcess) js(ctx context.Context, call jsCall) (printout, error) {
-	meta := rt.metaFor(call.turn)
-	arguments := jsArguments{Code: call.code, Timeout: max(1, call.timeout.Milliseconds()), Title: truncate(call.title, 80)}
-	if rt.kind == runtimeBuiltin {
-		meta[metaFolder], meta[metaGrants] = call.folder, call.grants
-	} else {
-		arguments.Code = withHelpers(call.code)
-	}
-	answer, err := rt.client.CallTool(ctx, &mcp.CallToolParams{Name: "js", Arguments: arguments, Meta: meta})
-	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok && refused.Code == jsonrpc.CodeInvalidParams {
-		return printout{}, fmt.Errorf("%w: %s", errRejected, refused.Message)
-	} else if err != nil {
-		return printout{}, err
-	}
-	if rt.kind == runtimeBuiltin {
-		unspool(answer, rt.dir)
-	}
-	return readPrintout(answer, rt.kind), nil
-}
-
-// tool calls a tool that has nothing to say when it succeeds.
-func (rt *runtimeProcess) tool(ctx context.Context, name string, arguments any) error {
-	ctx, cancel := context.WithTimeout(ctx, choreTimeout)
-	defer cancel()
-	ending, _ := arguments.(turnEnd)
-	meta := rt.metaFor(cmp.Or(ending.Turn, uuid.NewString())) // the others are no part of the agent's turn
-	answer, err := rt.client.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: arguments, Meta: meta})
-	if err == nil && answer.IsError {
-		return errors.New(readPrintout(answer, rt.kind).failure)
-	}
-	return err
-}
-
-// interrupt stops the built-in runtime's script, whose own call then answers.
-// An MCP cancellation would throw that answer away.
-func (rt *runtimeProcess) interrupt(ctx context.Context) {
-	for rt.tool(ctx, "js_interrupt", struct{}{}) != nil && ctx.Err() == nil {
-		time.Sleep(retryInterval) // the script had yet to begin
-	}
-}
-
-func planBuiltin(settings builtinSettings) (launchPlan, error) {
-	self, err := os.Executable()
-	return launchPlan{
-		argv: []string{self, "builtin"},
-		env:  append(inheritEnv(accountVars, goVars), builtinVar+"="+string(jsonLine(settings))),
-	}, err
+	c.kill()
+	awaitGroup(c.pid)
+	c.conn.Close()
+	removeWorkDir(c.workDir)
 }

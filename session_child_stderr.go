@@ -8,8 +8,13 @@ import (
 	"strings"
 )
 
-// maxStderrLine is where a line of a runtime's standard error is cut.
-const maxStderrLine = 8 << 10
+const (
+	// maxStderrLine is where a line of a runtime's standard error is cut.
+	maxStderrLine = 8 << 10
+
+	// maxExitQuote is where a dead runtime's words are cut in the message to the caller.
+	maxExitQuote = 500
+)
 
 // crashPrefixes begin the line on which a Go program says why it ends: a panic, a failure of the Go runtime,
 // a fatal signal, or an error of cuad's own. A stack trace may follow, far longer than any tail that could be kept.
@@ -56,4 +61,12 @@ func (e *runtimeStderr) endLine() {
 		e.crashLine = line
 	}
 	fmt.Fprintf(e.log, "[%s] %s\n", e.session, printable(line))
+}
+
+// quoteAfterExit joins a runtime's exit status and what it wrote before it exited, if it wrote anything.
+func quoteAfterExit(status, written string) string {
+	if written == "" {
+		return status
+	}
+	return status + ", after: " + shortLine(written, maxExitQuote)
 }

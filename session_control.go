@@ -4,193 +4,151 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
 )
 
-// choreTimeout bounds a turn end or a reset; the vendor gives its handlers 5 s.
-const choreTimeout = 6 * time.Second
+// A control request that needs the runtime becomes a task, which the session's goroutine does before the next job.
+// A task returns a line for the user.
 
-// steer applies a control request to the sessions that it names.
-func (d *daemon) steer(req daemonRequest) (answer daemonReply, err error) {
-	sessions := slices.DeleteFunc(d.allSessions(), func(s *session) bool {
-		return s.name != req.Session || req.Runtime != "" && req.Runtime != runtimeAuto && s.kind != req.Runtime
-	})
-	var each func(*session) string
-	switch req.Op {
-	case opStop:
-		d.stopSessions(sessions, "")
-		each = func(*session) string { return "stopped" }
-	case opReset:
-		each = (*session).reset
-	case opEndTurn:
-		each = func(s *session) string { return s.requestTurnEnd(req.Subject) }
-	case opModules:
-		each = func(s *session) string { return s.addModules(req.Subject) }
-	case opHandshake:
-		each = (*session).handshake
-	case opApps:
-		for _, s := range sessions {
-			answer.Apps = append(answer.Apps, s.heldApps()...)
-		}
-		return answer, nil
-	case opRelease:
-		each = func(s *session) string { return s.release(req.Subject) }
-	default:
-		return answer, fmt.Errorf("the daemon (cuad %s) does not know the request %q", thisBuild().Version, req.Op)
-	}
-	for _, s := range sessions {
-		answer.Text = append(answer.Text, fmt.Sprintf("session %s (%s): %s", s.name, s.kind, each(s)))
-	}
-	if len(sessions) == 0 {
-		answer.Text = []string{fmt.Sprintf("session %s is not running", req.Session)}
-	}
-	return answer, nil
-}
-
-// stopSessions returns once their processes are gone. A farewell tells the next
-// session of each name why; it is empty when the user asked.
-func (d *daemon) stopSessions(sessions []*session, farewell string) {
-	why := errStopped
-	if farewell != "" {
-		why = fmt.Errorf("%w because %s", errStopped, farewell)
-	}
-	d.locked(func() {
-		for _, s := range sessions {
-			if !s.stopping {
-				s.stopping, s.farewell = true, farewell
-			}
-			s.interruptAll(why)
-		}
-	})
-	for _, s := range sessions {
-		<-s.gone
-	}
-}
+// taskTimeout bounds a call of any tool that runs no script. The vendor gives its handlers 5 s.
+const taskTimeout = 6 * time.Second
 
 var (
 	errStopped = errors.New("the session was stopped")
 	errReset   = errors.New("the session was reset")
 )
 
-func (s *session) interruptAll(why error) {
+// interruptJobsLocked drops the queued jobs, and stops the running one.
+func (s *session) interruptJobsLocked(cause error) {
 	for _, j := range slices.Clone(s.queued) {
-		s.d.interrupt(j, why)
+		s.daemon.interruptLocked(j, cause)
 	}
-	if j := s.running; j != nil {
-		s.d.interrupt(j, why)
-		if s.kind != runtimeBuiltin {
-			go s.runtime.kill() // also when a cancel has already let the job run on
-		}
+	if s.running != nil {
+		s.daemon.interruptLocked(s.running, cause)
+		go s.driver.forceInterrupt(s.child)
 	}
 	s.wake.notify()
 }
 
-// schedule has the session's goroutine do chore before the next job, and
-// returns a function that waits for what the chore has to say.
-func (s *session) schedule(chore func() string) (wait func() string) {
-	said := make(chan string, 1)
-	s.chores = append(s.chores, func() { said <- chore() })
+// scheduleLocked queues a task, and returns the channel on which its report arrives.
+func (s *session) scheduleLocked(task func() string) <-chan string {
+	report := make(chan string, 1)
+	s.tasks = append(s.tasks, func() { report <- task() })
 	s.wake.notify()
-	return func() string {
-		select {
-		case text := <-said:
-			return text
-		case <-s.gone:
-			return "ended"
-		}
+	return report
+}
+
+func (s *session) awaitTask(report <-chan string) string {
+	select {
+	case line := <-report:
+		return line
+	case <-s.gone:
+		return "ended"
 	}
 }
 
-func (s *session) reset() string {
-	s.d.mu.Lock()
-	s.interruptAll(errReset)
-	wait := s.schedule(func() string {
-		if s.runtime != nil {
-			s.endTurn(turnInterrupt, false) // first: a reset can lose the vendor's cleanup hooks
-			if err := s.runtime.tool(context.Background(), "js_reset", struct{}{}); err == nil {
-				return "reset; " + variablesLost.String()
-			}
-			s.loseRuntime("its runtime did not answer a reset")
-		}
-		return "reset; " + allLost.String()
-	})
-	s.d.mu.Unlock()
-	return wait()
-}
-
-// afterJob does chore at once, or says that it will follow the running job.
-func (s *session) afterJob(chore func() string) string {
-	s.d.mu.Lock()
-	wait, busy := s.schedule(chore), s.running != nil || s.runtime == nil
-	s.d.mu.Unlock()
+// runBetweenJobs waits for the task if the session is idle. Otherwise it only says that the task will be done.
+func (s *session) runBetweenJobs(task func() string) string {
+	s.daemon.mu.Lock()
+	report := s.scheduleLocked(task)
+	busy := s.running != nil || s.child == nil
+	s.daemon.mu.Unlock()
 	if busy {
 		return "will be done when the running job ends"
 	}
-	return wait()
+	return s.awaitTask(report)
+}
+
+func (s *session) reset() string {
+	s.daemon.mu.Lock()
+	s.interruptJobsLocked(errReset)
+	report := s.scheduleLocked(func() string { return "reset; " + s.resetChild().String() })
+	s.daemon.mu.Unlock()
+	return s.awaitTask(report)
+}
+
+func (s *session) resetChild() survival {
+	if s.child == nil {
+		return allLost
+	}
+	// The turn ends first, because a reset can lose the vendor's cleanup hooks.
+	s.endTurn(turnInterrupt, closeCurrentTab)
+	if err := s.child.callTool(context.Background(), resetTool, struct{}{}); err != nil {
+		slog.Warn("a runtime did not answer a reset", "session", s.name, "error", err)
+		s.discardChild(endReason{summary: "its runtime did not answer a reset"})
+		return allLost
+	}
+	return variablesLost
 }
 
 func (s *session) requestTurnEnd(event string) string {
-	if !slices.Contains([]string{turnInterrupt, "SubagentStop"}, event) {
+	if event != turnInterrupt && event != turnSubagentStop {
 		event = turnStop
 	}
-	return s.afterJob(func() string { return s.endTurn(event, true) })
+	return s.runBetweenJobs(func() string { return s.endTurn(event, keepCurrentTab) })
 }
 
-// spareTab keeps the vendor's runtime from closing the tab that the agent works in.
-const spareTab = "await globalThis.CUATAB?.markHandoff?.()"
+// A tabCleanup says whether the end of a turn may close the tab that the agent works in.
+type tabCleanup int
 
-// endTurn is tried once more before the next job if it fails. Either way that
-// job gets a new turn id, since the vendor refuses one that has ended.
-func (s *session) endTurn(event string, spare bool) string {
-	s.d.locked(func() { s.apps = nil })
-	if s.runtime == nil || s.turn == "" {
+const (
+	closeCurrentTab tabCleanup = iota
+	keepCurrentTab
+)
+
+// endTurn tells the runtime that the agent's turn is over. If that fails, it is tried once more before the next
+// job. That job gets a new turn id in either case, because the vendor refuses the id of a turn that has ended.
+func (s *session) endTurn(event string, cleanup tabCleanup) string {
+	s.daemon.withLock(func() { s.access.appsInUse = nil })
+	if s.child == nil || s.turn == "" {
 		return "no turn was open"
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), choreTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), taskTimeout)
 	defer cancel()
-	retried := s.turnOver != ""
-	if spare && !retried && s.kind != runtimeBuiltin {
-		_, _ = s.runtime.js(ctx, jsCall{code: spareTab, timeout: choreTimeout, turn: s.turn}) // the tab may be gone
+	isFirstTry := s.failedTurnEnd == ""
+	if cleanup == keepCurrentTab && isFirstTry {
+		s.driver.protectCurrentTab(ctx, s.child, s.turn)
 	}
-	err := s.runtime.tool(ctx, "turn_ended", turnEnd{event, s.id, s.turn})
-	if err != nil && !retried {
-		s.turnOver = event
+	if err := s.child.endTurn(ctx, event, s.turn); err != nil && isFirstTry {
+		s.failedTurnEnd = event
 		return fmt.Sprintf("the turn's cleanup failed, and is tried again before the next job: %v", err)
 	}
-	s.d.locked(func() { s.turn, s.turnOver = "", "" })
+	s.failedTurnEnd = ""
+	s.daemon.withLock(func() { s.turn = "" })
 	return "turn ended"
 }
 
-func (s *session) addModules(folder string) string {
-	return s.afterJob(func() string {
-		if s.runtime == nil {
+// runWithChild is runBetweenJobs for a task that is pointless without a runtime.
+func (s *session) runWithChild(task func(*runtimeChild) string) string {
+	return s.runBetweenJobs(func() string {
+		if s.child == nil {
 			return "no runtime is running"
 		}
-		if err := s.runtime.tool(context.Background(), "js_add_node_module_dir", moduleDir{folder}); err != nil {
+		return task(s.child)
+	})
+}
+
+func (s *session) addModules(folder string) string {
+	return s.runWithChild(func(child *runtimeChild) string {
+		if err := child.callTool(context.Background(), addModulesTool, moduleDir{Path: folder}); err != nil {
 			return err.Error()
 		}
 		return "added " + strings.TrimSuffix(folder, "/")
 	})
 }
 
-// handshake says what the runtime said of itself.
-func (s *session) handshake() string {
-	return s.afterJob(func() string {
-		if s.runtime == nil {
-			return "no runtime is running"
+// describeRuntime reports what the runtime says of itself: its name, its versions and its tools.
+func (s *session) describeRuntime() string {
+	return s.runWithChild(func(child *runtimeChild) string {
+		tools, err := child.toolNames()
+		if err != nil {
+			return fmt.Sprintf("it does not list its tools: %v", err)
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), choreTimeout)
-		defer cancel()
-		var names []string
-		for tool, err := range s.runtime.client.Tools(ctx, nil) {
-			if err != nil {
-				return fmt.Sprintf("it does not list its tools: %v", err)
-			}
-			names = append(names, tool.Name)
-		}
-		hello := s.runtime.client.InitializeResult()
-		return fmt.Sprintf("%s %s, protocol %s, tools %s", hello.ServerInfo.Name, hello.ServerInfo.Version, hello.ProtocolVersion, strings.Join(names, ", "))
+		hello := child.client.InitializeResult()
+		return fmt.Sprintf("%s %s, protocol %s, tools %s",
+			hello.ServerInfo.Name, hello.ServerInfo.Version, hello.ProtocolVersion, strings.Join(tools, ", "))
 	})
 }

@@ -13,139 +13,150 @@ import (
 )
 
 // interruptGrace is how long a runtime has to answer once its job must stop.
-// The built-in one gives its VM a second of that.
+// The built-in runtime gives its VM one second of that.
 const interruptGrace = 1400 * time.Millisecond
 
-// runNext takes the oldest queued job through the runtime.
-func (s *session) runNext() {
-	d := s.d
-	err := s.ready()
-	if err == nil && s.turnOver != "" {
-		s.endTurn(s.turnOver, true)
+// runNextJob takes the oldest queued job through the runtime.
+func (s *session) runNextJob() {
+	startErr := s.ensureChild()
+	if startErr == nil && s.failedTurnEnd != "" {
+		s.endTurn(s.failedTurnEnd, keepCurrentTab)
 	}
-	j := s.dispatch(err)
+	j := s.dispatch(startErr)
 	if j == nil {
 		return
 	}
-	printed, state, why := s.execute(j, j.Code)
-	if j.Shot && (state == stateCompleted || state == stateFailed) {
-		printed.add(s.photograph(j))
+	output, ending := s.execute(j, j.script.Code)
+	if j.script.Shot && (ending.state == stateCompleted || ending.state == stateFailed) {
+		output.attach(s.takeScreenshot(j))
 	}
-	r := j.blank()
-	d.files.present(r, printed, j.MaxBytes)
-	if state == stateCompleted && r.text() == "" {
-		r.Notes = append(r.Notes, "the script printed nothing; print with nodeRepl.write(value), or observe with OBS()")
+	result := s.buildResult(j, output)
+	if ending.state == stateCompleted && result.text() == "" {
+		const hint = "the script printed nothing; print with nodeRepl.write(value), or observe with OBS()"
+		result.Notes = append(result.Notes, hint)
 	}
-	lost := s.runtime.dead()
-	d.locked(func() {
+	childLost := s.child.hasExited()
+	s.daemon.withLock(func() {
 		s.running = nil
-		s.hold(printed.app, "")
-		d.finish(j, r, state, why)
+		s.access.markInUseLocked(usedApp{ID: output.app})
+		s.daemon.finishLocked(j, result, ending)
 	})
-	if lost {
-		s.loseRuntime("its runtime was lost in job " + j.ID)
+	if childLost {
+		s.discardChild(endReason{summary: "its runtime was lost in job " + j.id})
 	}
 }
 
-// dispatch marks the oldest queued job as sent, and returns it.
-func (s *session) dispatch(notReady error) *job {
-	d := s.d
+// dispatch marks the oldest queued job as sent, and returns it. It returns nil if there is no job to run just
+// now. If the runtime could not be started, the job fails with startErr.
+func (s *session) dispatch(startErr error) *job {
+	d := s.daemon
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(s.queued) == 0 || len(s.chores) > 0 || errors.Is(notReady, context.Canceled) {
+	// A start is cancelled when the queue is empty, so a job that is queued by now deserves a start of its own.
+	if len(s.queued) == 0 || len(s.tasks) > 0 || errors.Is(startErr, context.Canceled) {
 		return nil
 	}
 	j := s.queued[0]
-	if notReady != nil {
-		d.finish(j, j.blank(), stateNotSent, notReady.Error())
+	if startErr != nil {
+		d.finishUnsentLocked(j, startErr.Error())
 		return nil
 	}
 	if j.clock.remaining() < time.Millisecond {
-		d.interrupt(j, errDeadline)
+		d.interruptLocked(j, errDeadline)
 		return nil
 	}
-	if err := d.queue.mark(j.ID); err != nil {
-		d.finish(j, j.blank(), stateNotSent, unrecorded(err))
+	// This one-byte write stays under the mutex, so that no interrupt can call a marked job `not_sent`.
+	if err := d.queue.mark(j.id); err != nil {
+		d.finishUnsentLocked(j, describeQueueFailure(err))
 		return nil
 	}
+	j.sent = time.Now()
+	j.notes = s.nextJobNotes
+	s.nextJobNotes = nil
 	if s.turn == "" {
 		s.turn = uuid.NewString()
 	}
-	j.sent, j.notes, s.news = time.Now(), s.news, nil
-	s.running, s.queued = j, slices.Delete(s.queued, 0, 1)
+	s.running = j
+	s.queued = slices.Delete(s.queued, 0, 1)
 	j.changed.notify()
-	for _, next := range s.queued {
-		next.changed.notify()
+	for _, waiting := range s.queued {
+		waiting.changed.notify()
 	}
 	return j
 }
 
 // execute runs code on the job's clock, and says how that ended.
-func (s *session) execute(j *job, code string) (printout, jobState, string) {
-	rt := s.runtime
-	grants := fileStamp(grantsFile())
-	s.d.locked(func() { grants = fmt.Sprint(grants, s.revision) })
-	call := jsCall{code: code, title: j.Title, timeout: j.clock.remaining(), turn: s.turn, folder: j.Folder, grants: grants}
-
-	waiting, giveUp := context.WithCancel(context.Background())
-	defer giveUp()
-	defer context.AfterFunc(j.ctx, func() { s.halt(waiting, j, rt, giveUp) })()
-	printed, err := rt.js(waiting, call)
-
-	why := cmp.Or(context.Cause(j.ctx), errDeadline) // the runtime's clock may be the first to say so
-	if printed.survival == allKept && errors.Is(why, errReset) {
-		printed.survival = variablesLost
+func (s *session) execute(j *job, code string) (scriptOutput, jobEnding) {
+	child := s.child
+	script := scriptCall{
+		code:        code,
+		title:       j.script.Title,
+		timeout:     j.clock.remaining(),
+		turn:        s.turn,
+		folder:      j.script.Folder,
+		grantsStamp: s.grantsStamp(),
 	}
+	// The call outlives the job's context, because an interrupted script still answers with what it has printed.
+	callCtx, abandonCall := context.WithCancel(context.Background())
+	defer abandonCall()
+	stopWatching := context.AfterFunc(j.ctx, func() {
+		grace := s.driver.interrupt(callCtx, child, context.Cause(j.ctx), j.clock.remaining())
+		select {
+		case <-callCtx.Done():
+		case <-time.After(grace):
+			abandonCall()
+			child.kill() // Nothing else ends a write to a runtime that has stopped reading.
+		}
+	})
+	defer stopWatching()
+	output, err := child.runScript(callCtx, script)
+
+	// The runtime has a clock too, and may notice the deadline before the daemon does.
+	cause := cmp.Or(context.Cause(j.ctx), errDeadline)
 	switch {
-	case errors.Is(err, errRejected):
-		return printed, stateNotSent, err.Error()
-	case err != nil && waiting.Err() != nil:
-		rt.kill()
-		return printed, stateUnknown, fmt.Sprintf("%v, and the runtime had to be ended; %s", why, allLost)
-	case err != nil:
-		rt.kill()
-		return printed, stateUnknown, fmt.Sprintf("the runtime died during the job: %s; %s", rt.lastWords(), allLost)
-	case printed.survival != "" && errors.Is(why, errStopped):
-		return printed, stateUnknown, fmt.Sprintf("%v; %s", why, allLost)
-	case printed.survival == allLost:
-		rt.kill()
-		fallthrough
-	case printed.survival != "":
-		return printed, stateUnknown, fmt.Sprintf("%s; %s", cmp.Or(printed.cause, why.Error()), printed.survival)
-	case printed.failure != "":
-		return printed, stateFailed, ""
+	case err == nil:
+		return output, endingOfAnswer(child, output, cause)
+	case errors.Is(err, errCallRejected):
+		return output, jobEnding{state: stateNotSent, why: err.Error()}
+	case callCtx.Err() != nil:
+		child.kill()
+		return output, unknownEnding(fmt.Sprintf("%v, and the runtime had to be ended", cause), allLost)
 	}
-	return printed, stateCompleted, ""
+	child.kill()
+	return output, unknownEnding("the runtime died during the job: "+child.describeExit(), allLost)
 }
 
-// halt stops what can be stopped, and gives up on a runtime that runs on.
-func (s *session) halt(waiting context.Context, j *job, rt *runtimeProcess, giveUp func()) {
-	grace := interruptGrace
-	switch why := context.Cause(j.ctx); {
-	case rt.kind == runtimeBuiltin:
-		go rt.interrupt(waiting)
-	case errors.Is(why, errCancelled):
-		// Only its end stops a vendor's runtime, and a cancel is not worth the variables.
-		grace += j.clock.remaining()
-	case !errors.Is(why, errDeadline):
-		grace = 0
+// endingOfAnswer says how a script ended whose runtime has answered. The cause applies if the script was cut short.
+// A runtime that could save nothing is killed.
+func endingOfAnswer(child *runtimeChild, output scriptOutput, cause error) jobEnding {
+	survived := output.survival
+	switch {
+	case survived == "" && output.failure != "":
+		return jobEnding{state: stateFailed}
+	case survived == "":
+		return jobEnding{state: stateCompleted}
+	case errors.Is(cause, errStopped):
+		return unknownEnding(cause.Error(), allLost)
+	case survived == allLost:
+		child.kill()
+	case survived == allKept && errors.Is(cause, errReset):
+		survived = variablesLost // The reset itself follows this job.
 	}
-	select {
-	case <-waiting.Done():
-	case <-time.After(grace):
-		giveUp()
-		rt.kill() // a write to a runtime that has stopped reading ends no other way
-	}
+	return unknownEnding(cmp.Or(output.interruption, cause.Error()), survived)
 }
 
-// photograph takes the screenshot of --shot. Its failure is not the script's.
-func (s *session) photograph(j *job) printout {
-	shot, state, why := s.execute(j, "await __cuadShot()")
-	if state != stateCompleted {
-		reason, _, _ := strings.Cut(cmp.Or(why, shot.failure), "\n")
-		shot.notes = append(shot.notes, "no screenshot: "+reason)
-	} else {
-		shot.notes = append(shot.notes, "screenshot of "+oneLine(shot.out))
+func unknownEnding(why string, survived survival) jobEnding {
+	return jobEnding{state: stateUnknown, why: fmt.Sprintf("%s; %s", why, survived)}
+}
+
+// takeScreenshot takes the screenshot of --shot. If it fails, that is a note, and not a failure of the script.
+func (s *session) takeScreenshot(j *job) scriptOutput {
+	output, ending := s.execute(j, "await __cuadShot()")
+	if ending.state == stateCompleted {
+		output.notes = append(output.notes, "screenshot of "+oneLine(output.printed))
+		return output
 	}
-	return printout{media: shot.media, notes: shot.notes, manual: shot.manual}
+	firstLine, _, _ := strings.Cut(cmp.Or(ending.why, output.failure), "\n")
+	output.notes = append(output.notes, "no screenshot: "+firstLine)
+	return output
 }

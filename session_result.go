@@ -1,56 +1,93 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
 )
 
-// present fills r from what a runtime printed. The reply stays within limit:
-// the manual gives way first, then the output, and the error last.
-func (a *attachments) present(r *jobResult, p printout, limit int) {
-	r.Notes = p.notes
-	for i, data := range p.media {
+// A runtime's output becomes a job's result here. Images and audio go to files, and so does text that is too long.
+
+// buildResult gives up on files that hang once the job has been told to stop, so that the session can end.
+func (s *session) buildResult(j *job, output scriptOutput) *jobResult {
+	ctx, cancel := withDiskGrace(j.ctx)
+	defer cancel()
+	result := j.newResult()
+	maxBytes := j.script.MaxBytes
+	err := runUntil(ctx, func() {
+		result.Notes = output.notes
+		saveResultMedia(result, output.media, &s.daemon.files.shots)
+		fitResultText(result, output, maxBytes, &s.daemon.files.outputs)
+	})
+	if err != nil {
+		lost := j.newResult()
+		lost.Out = "[the output is lost, because a write in " + string(s.daemon.state) + " hangs]"
+		return lost
+	}
+	return result
+}
+
+func saveResultMedia(result *jobResult, media [][]byte, folder *boundedFolder) {
+	for i, data := range media {
 		// Runtimes label JPEG as PNG, so the bytes decide.
-		kind, format, _ := strings.Cut(http.DetectContentType(data), "/")
-		extension := cmp.Or(map[string]string{"jpeg": "jpg", "png": "png", "webp": "webp", "gif": "gif", "wave": "wav", "mpeg": "mp3"}[format], "bin")
-		switch path, err := a.shots.put(fmt.Sprintf("%s-%d.%s", r.ID, i+1, extension), data); {
+		mediaType, subtype, _ := strings.Cut(http.DetectContentType(data), "/")
+		path, err := folder.put(fmt.Sprintf("%s-%d.%s", result.ID, i+1, mediaExtension(subtype)), data)
+		switch {
 		case err != nil:
-			r.Notes = append(r.Notes, fmt.Sprintf("an image could not be saved: %v", err))
-		case kind == "audio":
-			r.Audio = append(r.Audio, path)
+			result.Notes = append(result.Notes, fmt.Sprintf("an image could not be saved: %v", err))
+		case mediaType == "audio":
+			result.Audio = append(result.Audio, path)
 		default:
-			r.Images = append(r.Images, path)
+			result.Images = append(result.Images, path)
 		}
 	}
-	a.shots.trim(max(a.shots.keep, len(p.media)))
+	folder.trim(max(folder.keep, len(media)))
+}
 
-	r.Out, r.Manual = joinLines(p.out, p.failure), p.manual
-	if limit == 0 {
+func mediaExtension(subtype string) string {
+	switch subtype {
+	case "png", "webp", "gif":
+		return subtype
+	case "jpeg":
+		return "jpg"
+	case "wave":
+		return "wav"
+	case "mpeg":
+		return "mp3"
+	}
+	return "bin"
+}
+
+// fitResultText keeps the result's text within maxBytes, unless that is 0. The manual is cut first, then what the
+// script printed, and its error last.
+func fitResultText(result *jobResult, output scriptOutput, maxBytes int, folder *boundedFolder) {
+	result.Out = joinLines(output.printed, output.failure)
+	result.Manual = output.manual
+	if maxBytes == 0 {
 		return
 	}
-	if len(r.Out) > limit {
-		failure := truncate(p.failure, max(limit/2, limit-len(p.out)))
-		out := truncate(p.out, limit-len(failure))
-		var notice string
-		notice, r.Saved = a.cut(r.ID+".txt", r.Out, len(out)+len(failure))
-		r.Out = joinLines(out, notice, failure)
+	if len(result.Out) > maxBytes {
+		failure := truncate(output.failure, max(maxBytes/2, maxBytes-len(output.printed)))
+		printed := truncate(output.printed, maxBytes-len(failure))
+		notice, path := saveCutText(folder, result.ID+".txt", result.Out, len(printed)+len(failure))
+		result.Out = joinLines(printed, notice, failure)
+		result.Saved = path
 	}
-	if room := limit - len(r.Out); r.Manual != "" && len(r.Manual) > room {
-		kept := truncate(r.Manual, room)
-		notice, _ := a.cut(r.ID+"-manual.md", r.Manual, len(kept))
-		r.Manual = joinLines(kept, notice)
+	room := maxBytes - len(result.Out)
+	if result.Manual != "" && len(result.Manual) > room {
+		kept := truncate(result.Manual, room)
+		notice, _ := saveCutText(folder, result.ID+"-manual.md", result.Manual, len(kept))
+		result.Manual = joinLines(kept, notice)
 	}
 }
 
-// cut saves all of text, and returns the line that stands for what is left out.
-func (a *attachments) cut(name, text string, kept int) (notice, path string) {
-	path, err := a.outputs.put(name, []byte(text))
-	a.outputs.trim(a.outputs.keep)
+// saveCutText saves the whole of a text, and returns the line that stands for the part that is left out.
+func saveCutText(folder *boundedFolder, name, whole string, keptBytes int) (notice, path string) {
+	path, err := folder.put(name, []byte(whole))
+	folder.trim(folder.keep)
 	where := "all of it is in " + path
 	if err != nil {
 		where = fmt.Sprintf("it could not be saved: %v", err)
 	}
-	return fmt.Sprintf("[cut %d of %d bytes; %s]", len(text)-kept, len(text), where), path
+	return fmt.Sprintf("[cut %d of %d bytes; %s]", len(whole)-keptBytes, len(whole), where), path
 }

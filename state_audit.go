@@ -8,15 +8,15 @@ import (
 	"time"
 )
 
-// The auditLog log has each session's start and end and each decision. It holds no
-// script and no page text. The daemon and the commands that change grants both
-// append to it, so it is opened for each entry.
+// An auditLog has the start and the end of each session, and each decision on access. It holds no script and no
+// text from a page. The daemon and the commands that change grants both append to it, so the file is opened anew
+// for each entry.
 type auditLog struct {
-	mu   sync.Mutex
-	path string
+	path    string
+	writing sync.Mutex // It keeps this process's entries in order. Nothing but record needs it.
 }
 
-// maxAuditFile bounds the log, which keeps one full file beside the current one.
+// maxAuditFile bounds the log's current file. One full file is kept beside it.
 const maxAuditFile = 1 << 20
 
 type auditEntry struct {
@@ -31,36 +31,18 @@ type auditEntry struct {
 
 func (e auditEntry) intact() bool { return e.Event != "" }
 
-func newAudit(state stateDir) *auditLog { return &auditLog{path: state.audit()} }
+// These are the values of an auditEntry's Event.
+const (
+	auditStart   = "start"
+	auditEnd     = "end"
+	auditAccept  = "accept"
+	auditRefuse  = "refuse"
+	auditRelease = "release"
+	auditGrants  = "grants"
+	auditHost    = "host"
+)
 
-// newHostAudit is for what agent hosts report. Any client may write there at
-// will, so it is a file of its own, where a flood pushes out no decision.
-func newHostAudit(state stateDir) *auditLog { return &auditLog{path: state.hostAudit()} }
-
-func (a *auditLog) older() string { return a.path + ".1" }
-
-func (a *auditLog) record(entry auditEntry) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	entry.Time = time.Now()
-	if info, err := os.Stat(a.path); err == nil && info.Size() > maxAuditFile {
-		_ = os.Rename(a.path, a.older()) // tried again at the next entry
-	}
-	f, err := os.OpenFile(a.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err == nil {
-		_, err = f.Write(freshLine(entry))
-		err = errors.Join(err, f.Close())
-	}
-	if err != nil {
-		slog.Error("cannot write the audit log", "error", err)
-	}
-}
-
-func (a *auditLog) entries() []auditEntry {
-	return append(readLines[auditEntry](a.older()), readLines[auditEntry](a.path)...)
-}
-
-// A decider is who settled a request.
+// A decider is who or what decided a request.
 type decider string
 
 const (
@@ -73,3 +55,38 @@ const (
 	byInterruption decider = "interruption"
 	byCuad         decider = "cuad"
 )
+
+func newAudit(state stateDir) *auditLog { return &auditLog{path: state.audit()} }
+
+// newHostAudit returns the log of what agent hosts report. Any client may write there as much as it likes, so that
+// log has files of its own, where a flood cannot push out a decision.
+func newHostAudit(state stateDir) *auditLog { return &auditLog{path: state.hostAudit()} }
+
+func (a *auditLog) olderPath() string { return a.path + ".1" }
+
+// record appends an entry, and gives it the present time. A failure is logged, and stops nothing.
+func (a *auditLog) record(entry auditEntry) {
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	entry.Time = time.Now()
+	if err := a.appendLocked(freshLine(entry)); err != nil {
+		slog.Error("cannot write the audit log", "error", err)
+	}
+}
+
+func (a *auditLog) appendLocked(line []byte) error {
+	if info, err := os.Stat(a.path); err == nil && info.Size() > maxAuditFile {
+		_ = os.Rename(a.path, a.olderPath()) // If this fails, the next entry tries again.
+	}
+	file, err := os.OpenFile(a.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(line)
+	return errors.Join(err, file.Close())
+}
+
+// entries returns all that the log still has, the oldest first.
+func (a *auditLog) entries() []auditEntry {
+	return append(readLines[auditEntry](a.olderPath()), readLines[auditEntry](a.path)...)
+}

@@ -1,66 +1,85 @@
 package main
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"sync"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/adrg/xdg"
+	"github.com/google/renameio/v2"
 )
 
-// attachments are the files that results point to. Each kind is bounded.
-type attachments struct{ shots, outputs boundedFolder }
+// These are the operations on paths and files that all three programs use.
 
-// A boundedFolder is a folder that keeps its newest files.
-type boundedFolder struct {
-	dir  string
-	keep int
-
-	mu    sync.Mutex
-	files []string // oldest first
-}
-
-const keptOutputs = 50
-
-func openAttachments(state stateDir) (*attachments, error) {
-	keep, err := strconv.Atoi(cmp.Or(os.Getenv("CUAD_KEEP_SHOTS"), "200"))
-	if err != nil || keep < 1 {
-		return nil, fmt.Errorf("CUAD_KEEP_SHOTS is %q, but must be a number from 1 up", os.Getenv("CUAD_KEEP_SHOTS"))
+// absolutePath expands a leading ~, and resolves path against the working folder.
+func absolutePath(path string) string {
+	path = expandHome(path)
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
 	}
-	return &attachments{
-		shots:   boundedFolder{dir: state.shots(), keep: keep, files: filesByAge(state.shots())},
-		outputs: boundedFolder{dir: state.outputs(), keep: keptOutputs, files: filesByAge(state.outputs())},
-	}, nil
+	return path
 }
 
-func (s *boundedFolder) put(name string, data []byte) (string, error) {
-	path := filepath.Join(s.dir, name)
-	if err := writePrivate(path, data); err != nil {
-		os.Remove(path)
-		return "", err
+func expandHome(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return xdg.Home + path[1:]
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.files = append(s.files, path)
-	return path, nil
+	return path
 }
 
-// trim removes all but the newest n files, and says how many went.
-func (s *boundedFolder) trim(n int) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	old := max(0, len(s.files)-n)
-	for _, path := range s.files[:old] {
-		os.Remove(path)
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// fileStamp returns a text that changes when the file at path does. It is empty if there is no such file.
+func fileStamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
 	}
-	s.files = s.files[old:]
-	return old
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), info.Sys().(*syscall.Stat_t).Ino)
 }
 
-func (a *attachments) clear() int { return a.shots.trim(0) + a.outputs.trim(0) }
+// filesByAge returns the paths in a folder, the oldest first. A folder that cannot be read counts as empty.
+func filesByAge(dir string) []string {
+	entries, _ := os.ReadDir(dir)
+	var infos []os.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	slices.SortFunc(infos, func(a, b os.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	paths := make([]string, len(infos))
+	for i, info := range infos {
+		paths[i] = filepath.Join(dir, info.Name())
+	}
+	return paths
+}
 
-func (s stateDir) cleanWith(files *attachments, dropOutcomes func() error) ([]string, error) {
-	jobs := len(readLines[jobOutcome](s.outcomes()))
-	return []string{fmt.Sprintf("removed %s and %s", plural(files.clear(), "saved file"), plural(jobs, "finished job"))}, dropOutcomes()
+// writeAtomic replaces the file at path in one step, and creates its folder if need be.
+// If path is a symbolic link, such as a dotfile manager makes, the file behind it is replaced and the link stays.
+func writeAtomic(path string, data []byte, mode os.FileMode) error {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, mode, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// writePrivate writes a file in a folder of the state directory. It creates that folder, but never the state
+// directory itself. It does not sync, because a crash may lose the file but a sync would slow every call.
+func writePrivate(path string, data []byte) error {
+	if err := os.Mkdir(filepath.Dir(path), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
 }

@@ -3,244 +3,254 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
-	"io/fs"
+	"io"
 	"log/slog"
 	"maps"
+	"math"
 	"os"
-	"path/filepath"
 	"slices"
-	"time"
+	"sync"
 )
 
-// A request runs at most once. It has a line in req.jsonl from its arrival, is
-// marked there before it goes to the runtime, and leaves for res.jsonl with its
-// outcome. Nothing is ever run from these files, so they hold no script, which
-// could hold a password, and they need no fsync.
-
-// A queuedRequest is a line of req.jsonl.
-type queuedRequest struct {
-	Sent    int         `json:"sent"` // 0 or 1; first, so that one byte marks it
-	ID      string      `json:"id"`
-	Session string      `json:"session"`
-	Runtime runtimeKind `json:"runtime"`
-	Arrived time.Time   `json:"arrived"`
-	Boot    string      `json:"boot"` // a mark from before a reboot may not have reached the disk
-}
-
-const markOffset = int64(len(`{"sent":`))
-
-// An jobOutcome is a line of res.jsonl.
-type jobOutcome struct {
-	ID      string      `json:"id"`
-	State   jobState    `json:"state"`
-	Session string      `json:"session"`
-	Runtime runtimeKind `json:"runtime"`
-	Arrived time.Time   `json:"arrived"`
-	Timing  timing      `json:"timing,omitzero"`
-	Why     string      `json:"why,omitempty"` // in cuad's words, for not_sent and unknown
-}
+// A job runs at most once. It has a line in req.jsonl from its arrival. The daemon marks that line before it sends
+// the job to a runtime, and moves it to res.jsonl when the job has an outcome. After a crash, a job with no mark
+// never ran, so it is `not_sent`. Any other may have run, so it is `unknown`. Nothing is ever run from these files,
+// so they need no fsync.
 
 const (
-	keptOutcomes  = 1000    // and as many again whose output is uncollected
-	maxTicketFile = 1 << 20 // bytes, before the gaps in req.jsonl are closed
+	// sentMarkOffset is where the value of Sent stands in a queuedRequest's line.
+	sentMarkOffset = int64(len(`{"sent":`))
+
+	// keptOutcomes is how many outcomes stay on record. As many again may stay because their output is uncollected.
+	keptOutcomes = 1000
+
+	// maxRequestsFile is the size in bytes at which the gaps in req.jsonl are closed.
+	maxRequestsFile = 1 << 20
 )
 
-// A jobQueue is the daemon's hold on both files. The daemon's mutex guards it.
+// A jobQueue is the daemon's writer of both files. The daemon calls add, mark and finish under its own mutex, so
+// they make only small writes to open files, apart from closing the gaps in a req.jsonl that is never empty.
 type jobQueue struct {
-	state    stateDir
-	boot     string
-	tickets  *os.File
-	size     int64
-	open     map[string]requestLine
-	outcomes *os.File
-	appended int
+	state stateDir
+	boot  string
+
+	// rewriting is held for a whole rewrite of res.jsonl. Only another rewrite needs it.
+	rewriting sync.Mutex
+
+	mu           sync.Mutex
+	requests     *os.File
+	requestsSize int64
+	open         map[string]requestLine
+	outcomes     *os.File // It is replaced only while both mutexes are held.
+	appended     int      // This many outcomes were added since the last rewrite began.
 }
 
+// A requestLine is an open job's line in req.jsonl.
 type requestLine struct {
-	at   int64
-	line []byte
+	offset int64
+	line   []byte
 }
 
-// openQueue settles what an earlier daemon left, and starts with no request.
+// openQueue gives an outcome to each job that an earlier daemon left open, and starts with no open job.
 func openQueue(state stateDir) (*jobQueue, error) {
 	q := &jobQueue{state: state, boot: bootID(), open: map[string]requestLine{}}
 	outcomes := readLines[jobOutcome](state.outcomes())
-	for _, t := range readLines[queuedRequest](state.requests()) {
-		if !slices.ContainsFunc(outcomes, func(o jobOutcome) bool { return o.ID == t.ID }) {
-			outcomes = append(outcomes, t.orphaned(q.boot))
+	for _, request := range readLines[queuedRequest](state.requests()) {
+		if indexOfOutcome(outcomes, request.ID) < 0 {
+			outcomes = append(outcomes, request.orphaned(q.boot))
 		}
 	}
-	if err := q.rewriteOutcomes(outcomes); err != nil {
+	replacement, err := q.writeNewestOutcomes(outcomes, q.uncollectedJobs())
+	if err != nil {
 		return nil, err
 	}
-	return q, q.rewriteTickets()
-}
-
-// orphaned is the outcome of a request whose daemon died.
-func (t queuedRequest) orphaned(boot string) jobOutcome {
-	o := jobOutcome{ID: t.ID, Session: t.Session, Runtime: t.Runtime, Arrived: t.Arrived}
-	if t.Sent == 0 && t.Boot == boot && boot != "" {
-		o.State, o.Why = stateNotSent, "the daemon died while the job was queued"
-	} else {
-		o.State, o.Why = stateUnknown, "the daemon died before the job ended; "+allLost.String()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if err := replacement.install(&q.outcomes, nil); err != nil {
+		return nil, err
 	}
-	return o
+	return q, q.rewriteRequestsLocked()
 }
 
-func (q *jobQueue) add(t queuedRequest) error {
-	t.Boot = q.boot
-	line := jsonLine(t)
-	if _, err := q.tickets.WriteAt(line, q.size); err != nil {
+// add records a job that has arrived.
+func (q *jobQueue) add(request queuedRequest) error {
+	request.Boot = q.boot
+	line := jsonLine(request)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if _, err := q.requests.WriteAt(line, q.requestsSize); err != nil {
 		return err
 	}
-	q.open[t.ID] = requestLine{q.size, line}
-	q.size += int64(len(line))
+	q.open[request.ID] = requestLine{offset: q.requestsSize, line: line}
+	q.requestsSize += int64(len(line))
 	return nil
 }
 
-// mark must succeed before the request goes to a runtime.
+// mark records that a job is about to be sent. The job must not go to a runtime unless this succeeds.
 func (q *jobQueue) mark(id string) error {
-	s := q.open[id]
-	s.line[markOffset] = '1'
-	_, err := q.tickets.WriteAt([]byte{'1'}, s.at+markOffset)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	request := q.open[id]
+	request.line[sentMarkOffset] = '1'
+	_, err := q.requests.WriteAt([]byte{'1'}, request.offset+sentMarkOffset)
 	return err
 }
 
-// finish writes the outcome before it removes the request, so that a reader
-// who looks at the requests first always finds one of them.
-func (q *jobQueue) finish(o jobOutcome) error {
-	_, err := q.outcomes.Write(freshLine(o))
-	if q.appended++; q.appended >= keptOutcomes {
-		err = errors.Join(err, q.rewriteOutcomes(readLines[jobOutcome](q.state.outcomes())))
+// finish writes a job's outcome before it removes the request, so that a reader who reads the requests first is
+// sure to find one of the two.
+func (q *jobQueue) finish(outcome jobOutcome) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	_, err := q.outcomes.Write(freshLine(outcome))
+	q.appended++
+	if q.appended >= keptOutcomes {
+		q.appended = 0
+		go q.trimOutcomes()
 	}
-	s := q.open[o.ID]
-	delete(q.open, o.ID)
-	if q.size > maxTicketFile {
-		return errors.Join(err, q.rewriteTickets())
-	}
-	// Blanked and written over, which costs less than cutting the file and growing it.
-	if len(q.open) == 0 {
-		q.size = 0
-	}
-	_, blankErr := q.tickets.WriteAt(bytes.Repeat([]byte{'\n'}, len(s.line)), s.at)
-	return errors.Join(err, blankErr)
+	return errors.Join(err, q.removeRequestLocked(outcome.ID))
 }
 
-func (q *jobQueue) rewriteTickets() error {
-	var all []byte
-	moved := map[string]requestLine{}
-	for _, id := range slices.SortedFunc(maps.Keys(q.open), func(a, b string) int { return cmp.Compare(q.open[a].at, q.open[b].at) }) {
-		moved[id] = requestLine{int64(len(all)), q.open[id].line}
-		all = append(all, q.open[id].line...)
+// removeRequestLocked blanks a request's line. Once no job is open, the next request is written over the blanks,
+// which costs less than cutting the file and growing it again.
+func (q *jobQueue) removeRequestLocked(id string) error {
+	request := q.open[id]
+	delete(q.open, id)
+	if q.requestsSize > maxRequestsFile {
+		return q.rewriteRequestsLocked()
 	}
-	if err := replaceOpen(&q.tickets, q.state.requests(), all, 0); err != nil {
+	if len(q.open) == 0 {
+		q.requestsSize = 0
+	}
+	_, err := q.requests.WriteAt(bytes.Repeat([]byte{'\n'}, len(request.line)), request.offset)
+	return err
+}
+
+// rewriteRequestsLocked replaces req.jsonl with a file that has the open jobs in their order, and no gaps.
+func (q *jobQueue) rewriteRequestsLocked() error {
+	byOffset := func(a, b string) int { return cmp.Compare(q.open[a].offset, q.open[b].offset) }
+	var content []byte
+	moved := map[string]requestLine{}
+	for _, id := range slices.SortedFunc(maps.Keys(q.open), byOffset) {
+		line := q.open[id].line
+		moved[id] = requestLine{offset: int64(len(content)), line: line}
+		content = append(content, line...)
+	}
+	replacement, err := newFileReplacement(q.state.requests(), os.O_WRONLY, content)
+	if err != nil {
 		return err
 	}
-	q.open, q.size = moved, int64(len(all))
+	if err := replacement.install(&q.requests, nil); err != nil {
+		return err
+	}
+	q.open = moved
+	q.requestsSize = int64(len(content))
 	return nil
 }
 
-// rewriteOutcomes keeps the newest outcomes, and drops the others' output.
-func (q *jobQueue) rewriteOutcomes(outcomes []jobOutcome) error {
-	q.appended = 0
-	uncollected := map[string]bool{}
-	files, _ := os.ReadDir(q.state.results())
-	for _, file := range files {
-		uncollected[file.Name()] = true
+// trimOutcomes drops the oldest outcomes, and their output.
+func (q *jobQueue) trimOutcomes() {
+	if err := q.rewriteOutcomes(parseLines[jobOutcome]); err != nil {
+		slog.Error("cannot drop the oldest jobs from the record", "error", err)
 	}
+}
+
+// dropOutcomes drops every outcome, and all output that is uncollected.
+func (q *jobQueue) dropOutcomes() error {
+	return q.rewriteOutcomes(func([]byte) []jobOutcome { return nil })
+}
+
+// rewriteOutcomes replaces res.jsonl with the newest of the outcomes that choose finds in its content. Jobs go on
+// finishing meanwhile, and their outcomes are carried over to the new file at the end.
+func (q *jobQueue) rewriteOutcomes(choose func(content []byte) []jobOutcome) error {
+	q.rewriting.Lock()
+	defer q.rewriting.Unlock()
+	// A job's output is saved after its outcome, so the outcome of every job in this list is in what is read next.
+	uncollected := q.uncollectedJobs()
+	content, err := readFrom(q.outcomes, 0)
+	if err != nil {
+		return err
+	}
+	content = content[:bytes.LastIndexByte(content, '\n')+1] // The last line may be only partly written.
+	replacement, err := q.writeNewestOutcomes(choose(content), uncollected)
+	if err != nil {
+		return err
+	}
+
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	latest, err := readFrom(q.outcomes, int64(len(content)))
+	if err != nil {
+		return replacement.discard(err)
+	}
+	return replacement.install(&q.outcomes, latest)
+}
+
+func readFrom(file *os.File, offset int64) ([]byte, error) {
+	return io.ReadAll(io.NewSectionReader(file, offset, math.MaxInt64-offset))
+}
+
+// uncollectedJobs returns the ids of the jobs whose output is in a file.
+func (q *jobQueue) uncollectedJobs() map[string]bool {
+	ids := map[string]bool{}
+	files, _ := os.ReadDir(q.state.results()) // The folder does not exist until a result has been saved.
+	for _, file := range files {
+		ids[file.Name()] = true
+	}
+	return ids
+}
+
+// writeNewestOutcomes prepares the next res.jsonl. It first removes the output of the jobs that do not stay on
+// record, which makes room on a full disk.
+func (q *jobQueue) writeNewestOutcomes(outcomes []jobOutcome, uncollected map[string]bool) (fileReplacement, error) {
 	var lines [][]byte
-	for _, o := range slices.Backward(outcomes) {
-		if len(lines) < keptOutcomes || uncollected[o.ID] && len(lines) < 2*keptOutcomes {
-			lines = append(lines, jsonLine(o))
-			delete(uncollected, o.ID)
+	dropped := maps.Clone(uncollected)
+	for _, outcome := range slices.Backward(outcomes) {
+		if len(lines) < keptOutcomes || uncollected[outcome.ID] && len(lines) < 2*keptOutcomes {
+			lines = append(lines, jsonLine(outcome))
+			delete(dropped, outcome.ID)
 		}
 	}
 	slices.Reverse(lines)
-	for id := range uncollected {
+	for id := range dropped {
 		q.state.forgetResult(id)
 	}
-	return replaceOpen(&q.outcomes, q.state.outcomes(), bytes.Join(lines, nil), os.O_APPEND)
+	return newFileReplacement(q.state.outcomes(), os.O_RDWR|os.O_APPEND, bytes.Join(lines, nil))
 }
 
-// replaceOpen gives the file at path new content in one step, and leaves it open in *f.
-func replaceOpen(f **os.File, path string, data []byte, flag int) error {
-	next, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC|flag, 0o600)
+// A fileReplacement is an open file that is to take the place of the one at path, and to stay open after that.
+type fileReplacement struct {
+	path string
+	file *os.File
+}
+
+func newFileReplacement(path string, openFlags int, content []byte) (fileReplacement, error) {
+	file, err := os.OpenFile(path+".new", openFlags|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return err
+		return fileReplacement{}, err
 	}
-	if _, err = next.Write(data); err == nil {
-		err = os.Rename(next.Name(), path)
+	replacement := fileReplacement{path: path, file: file}
+	if _, err := file.Write(content); err != nil {
+		return fileReplacement{}, replacement.discard(err)
 	}
-	if err != nil {
-		return errors.Join(err, next.Close(), os.Remove(next.Name()))
+	return replacement, nil
+}
+
+// install appends the last of the content, and gives the file its place in one step. It then closes *current,
+// which may be nil, and leaves the new file there.
+func (r fileReplacement) install(current **os.File, last []byte) error {
+	if _, err := r.file.Write(last); err != nil {
+		return r.discard(err)
 	}
-	(*f).Close()
-	*f = next
+	if err := os.Rename(r.file.Name(), r.path); err != nil {
+		return r.discard(err)
+	}
+	(*current).Close()
+	*current = r.file
 	return nil
 }
 
-func (t queuedRequest) intact() bool { return isID(t.ID) && isEncodableTime(t.Arrived) }
-
-func (o jobOutcome) intact() bool {
-	return isID(o.ID) && isEncodableTime(o.Arrived) && slices.Contains([]jobState{stateCompleted, stateFailed, stateNotSent, stateUnknown}, o.State)
-}
-
-// isEncodableTime is needed because Go reads some times, such as one in the zone
-// +24:00, that it then refuses to write.
-func isEncodableTime(t time.Time) bool {
-	_, err := t.MarshalJSON()
-	return err == nil
-}
-
-// listJobs reads the queue's files, oldest job first. Open jobs are `waiting`.
-func (s stateDir) listJobs() []jobOutcome {
-	// In this order: tickets that are read after the daemon's death are final.
-	alive := s.daemonAlive()
-	tickets := readLines[queuedRequest](s.requests())
-	jobs := readLines[jobOutcome](s.outcomes())
-	alive = alive || s.daemonAlive()
-	for _, t := range tickets {
-		if slices.ContainsFunc(jobs, func(o jobOutcome) bool { return o.ID == t.ID }) {
-			continue
-		}
-		o := t.orphaned(bootID())
-		if alive {
-			o.State, o.Why = stateWaiting, [2]string{"queued", "running"}[min(1, max(0, t.Sent))]
-		}
-		jobs = append(jobs, o)
-	}
-	return jobs
-}
-
-// keepResult saves output that nobody has collected.
-func (s stateDir) keepResult(r *jobResult) error {
-	err := writePrivate(filepath.Join(s.results(), r.ID), jsonLine(r))
-	if err != nil {
-		s.forgetResult(r.ID) // half of it would only fill the disk further
-	}
-	return err
-}
-
-func (s stateDir) forgetResult(id string) {
-	if err := os.Remove(filepath.Join(s.results(), id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		slog.Debug("cannot remove collected output", "job", id, "error", err)
-	}
-}
-
-// storedResult returns what the files say of a job, or nil.
-func (s stateDir) storedResult(id string) *jobResult {
-	jobs := s.listJobs()
-	i := slices.IndexFunc(jobs, func(o jobOutcome) bool { return o.ID == id })
-	if i < 0 {
-		return nil
-	}
-	var r jobResult
-	if data, err := os.ReadFile(filepath.Join(s.results(), id)); err == nil && json.Unmarshal(data, &r) == nil {
-		return &r
-	}
-	o := jobs[i]
-	r = jobResult{ID: id, Session: o.Session, Runtime: o.Runtime, Timing: o.Timing}
-	return r.conclude(o.State, cmp.Or(o.Why, "the job's output is no longer kept: it was handed out once"))
+// discard removes the file after a failure, and returns that failure.
+func (r fileReplacement) discard(cause error) error {
+	return errors.Join(cause, r.file.Close(), os.Remove(r.file.Name()))
 }

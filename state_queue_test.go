@@ -24,7 +24,7 @@ func TestQueueSurvivesACutAtAnyByte(t *testing.T) {
 		}
 		reopen := func() *jobQueue {
 			q := orPanic(openQueue(state))
-			t.Cleanup(func() { q.tickets.Close(); q.outcomes.Close() })
+			t.Cleanup(func() { q.requests.Close(); q.outcomes.Close() })
 			return q
 		}
 		q, want := reopen(), map[string]jobOutcome{}
@@ -85,4 +85,25 @@ func FuzzQueueLines(f *testing.F) {
 			}
 		}
 	})
+}
+
+// A rewrite of the outcomes holds up no job, and keeps the outcome of one that finishes meanwhile.
+func TestJobFinishesDuringARewriteOfOutcomes(t *testing.T) {
+	state := stateDir(t.TempDir())
+	q := orPanic(openQueue(state))
+	defer q.requests.Close()
+	finish := func(id string) {
+		must(t, q.add(queuedRequest{ID: id}))
+		must(t, q.finish(jobOutcome{ID: id, State: stateCompleted}))
+	}
+	finish("before")
+	must(t, q.rewriteOutcomes(func([]byte) []jobOutcome {
+		finish("during")
+		return nil
+	}))
+	defer q.outcomes.Close()
+	finish("after")
+	if jobs := state.listJobs(); len(jobs) != 2 || jobs[0].ID != "during" || jobs[1].ID != "after" {
+		t.Errorf("got %+v, want the jobs during and after", jobs)
+	}
 }

@@ -1,41 +1,33 @@
 package main
 
 import (
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
-// What outlives a session on disk, and how it is cleared away.
+// This file clears away what outlives a session on disk.
 
-// filesByAge lists a folder, oldest file first.
-func filesByAge(dir string) []string {
-	entries, _ := os.ReadDir(dir)
-	var infos []os.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			infos = append(infos, info)
-		}
-	}
-	slices.SortFunc(infos, func(a, b os.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
-	paths := make([]string, len(infos))
-	for i, info := range infos {
-		paths[i] = filepath.Join(dir, info.Name())
-	}
-	return paths
+// cleanWith does the work of `cuad clean`, and returns its report. The holder of the daemon's lock says how the
+// finished jobs are dropped, because a running daemon has their file open.
+func (s stateDir) cleanWith(files *attachments, dropOutcomes func() error) ([]string, error) {
+	jobCount := len(readLines[jobOutcome](s.outcomes()))
+	fileCount := files.shots.trim(0) + files.outputs.trim(0)
+	report := fmt.Sprintf("removed %s and %s", plural(fileCount, "saved file"), plural(jobCount, "finished job"))
+	return []string{report}, dropOutcomes()
 }
 
-// sweep removes what the sessions of a dead daemon left.
-func (d stateDir) sweep() {
-	os.RemoveAll(d.answers())
-	for _, dir := range filesByAge(d.work()) {
+// sweep removes what the sessions of a dead daemon have left.
+func (s stateDir) sweep() {
+	os.RemoveAll(s.answers())
+	for _, dir := range filesByAge(s.work()) {
 		removeWorkDir(dir)
 	}
 }
 
-// removeWorkDir removes a runtime's folder, and its throwaway profile with it.
+// removeWorkDir removes a runtime's folder, which includes its throwaway profile.
 func removeWorkDir(dir string) {
 	removeBrowserSocket(throwawayProfile(dir))
 	if err := os.RemoveAll(dir); err != nil {
@@ -43,15 +35,16 @@ func removeWorkDir(dir string) {
 	}
 }
 
-// removeBrowserSocket removes the folder that a killed Chromium leaves in the
-// system's temporary one.
+// removeBrowserSocket removes the folder that a killed Chromium leaves in the system's temporary folder.
+// A link in the profile leads there. Only Chromium's own two files are removed, in case it leads somewhere else.
 func removeBrowserSocket(profile string) {
-	socket, err := os.Readlink(filepath.Join(profile, "SingletonSocket"))
-	if err != nil || !strings.HasSuffix(socket, "/SingletonSocket") {
+	const socketName = "SingletonSocket"
+	socket, err := os.Readlink(filepath.Join(profile, socketName))
+	if err != nil || !strings.HasSuffix(socket, "/"+socketName) {
 		return
 	}
 	dir := filepath.Dir(socket)
-	for _, path := range []string{socket, filepath.Join(dir, "SingletonCookie"), dir} {
-		os.Remove(path)
-	}
+	os.Remove(socket)
+	os.Remove(filepath.Join(dir, "SingletonCookie"))
+	os.Remove(dir)
 }
