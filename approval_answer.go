@@ -32,9 +32,9 @@ func declinedBy(source answerSource) accessDecision {
 // recheckApprovals resolves each pending approval that an answer file or a change of the grants can resolve.
 // It returns the ids of those that were accepted.
 func (d *daemon) recheckApprovals() (acceptedIDs []string) {
-	var pending []*pendingApproval
-	d.withLock(func() { pending = slices.Clone(d.pending) })
-	for _, a := range pending {
+	var open []*pendingApproval
+	d.withLock(func() { open = slices.Clone(d.pending) })
+	for _, a := range open {
 		d.recheck(a)
 		if d.wasAccepted(a) {
 			acceptedIDs = append(acceptedIDs, a.request.ID)

@@ -55,10 +55,10 @@ func (g *guard) identifyCaller(pid int) *callerIdentity {
 
 // pinCaller walks once for all the requests that a long-lived caller makes until unpin is called.
 func (g *guard) pinCaller(pid int) (unpin func()) {
-	identity := g.startWalk(pid)
+	caller := g.startWalk(pid)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.pinned[pid] = identity
+	g.pinned[pid] = caller
 	return func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
@@ -67,12 +67,12 @@ func (g *guard) pinCaller(pid int) (unpin func()) {
 }
 
 func (g *guard) startWalk(pid int) *callerIdentity {
-	identity := &callerIdentity{walked: make(chan struct{})}
+	caller := &callerIdentity{walked: make(chan struct{})}
 	go func() {
-		defer close(identity.walked)
-		identity.ancestry = g.addAncestry(pid)
+		defer close(caller.walked)
+		caller.ancestry = g.addAncestry(pid)
 	}()
-	return identity
+	return caller
 }
 
 // addAncestry guards a process and all its ancestors from now on, and returns them.

@@ -120,8 +120,8 @@ func (c *runtimeChild) connect(ctx context.Context) (err error) {
 	capabilities := &mcp.ClientCapabilities{
 		Elicitation: &mcp.ElicitationCapabilities{Form: &mcp.FormElicitationCapabilities{}},
 	}
-	identity := &mcp.Implementation{Name: "cuad", Version: thisBuild().Version}
-	connector := mcp.NewClient(identity, &mcp.ClientOptions{Capabilities: capabilities})
+	self := &mcp.Implementation{Name: "cuad", Version: thisBuild().Version}
+	connector := mcp.NewClient(self, &mcp.ClientOptions{Capabilities: capabilities})
 	c.client, err = connector.Connect(ctx, c.conn, &mcp.ClientSessionOptions{ProtocolVersion: runtimeProtocol})
 	return err
 }

@@ -72,8 +72,8 @@ func commandLine(args ...string) string {
 	if dir := configDir(); dir != defaultConfigDir() {
 		words = append(words, "CUAD_CONFIG_DIR="+shellQuote(dir))
 	}
-	command := append([]string{programName()}, args...)
-	words = append(words, shellQuote(command...))
+	argv := append([]string{programName()}, args...)
+	words = append(words, shellQuote(argv...))
 	return strings.Join(words, " ")
 }
 

@@ -179,11 +179,11 @@ func (q *jobQueue) rewriteOutcomes(choose func(content []byte) []jobOutcome) err
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	latest, err := readFrom(q.outcomes, int64(len(content)))
+	addedSince, err := readFrom(q.outcomes, int64(len(content)))
 	if err != nil {
 		return replacement.discard(err)
 	}
-	return replacement.install(&q.outcomes, latest)
+	return replacement.install(&q.outcomes, addedSince)
 }
 
 func readFrom(file *os.File, offset int64) ([]byte, error) {
