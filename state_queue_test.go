@@ -17,49 +17,56 @@ func TestQueueSurvivesACutAtAnyByte(t *testing.T) {
 	root := t.TempDir()
 	checkSeeded(t, func(t *rapid.T) {
 		state := stateDir(orPanic(os.MkdirTemp(root, "")))
-		check := func(err error) {
+		succeed := func(err error) {
 			if err != nil {
 				t.Fatal(err)
 			}
 		}
 		reopen := func() *jobQueue {
 			q := orPanic(openQueue(state))
-			t.Cleanup(func() { q.requests.Close(); q.outcomes.Close() })
+			t.Cleanup(func() {
+				q.requests.Close()
+				q.outcomes.Close()
+			})
 			return q
 		}
-		q, want := reopen(), map[string]jobOutcome{}
+		q := reopen()
+		want := map[string]jobOutcome{}
 		for _, steps := range rapid.SliceOfN(rapid.IntRange(1, 3), 1, 8).Draw(t, "steps") {
 			o := jobOutcome{ID: newID(), State: stateNotSent, Session: rapid.String().Draw(t, "session")}
-			check(q.add(queuedRequest{ID: o.ID, Session: o.Session}))
+			succeed(q.add(queuedRequest{ID: o.ID, Session: o.Session}))
 			if steps > 1 {
 				o.State = stateUnknown
-				check(q.mark(o.ID))
+				succeed(q.mark(o.ID))
 			}
 			if steps > 2 {
 				o.State = stateCompleted
-				check(q.finish(o))
+				succeed(q.finish(o))
 			}
 			want[o.ID] = o
 		}
 		for _, path := range []string{state.requests(), state.outcomes()} {
 			data := orPanic(os.ReadFile(path))
 			cut := rapid.IntRange(0, len(data)).Draw(t, "cut")
-			check(os.Truncate(path, int64(cut)))
+			succeed(os.Truncate(path, int64(cut)))
 			end := 0
 			for line := range bytes.Lines(data) {
 				var record queuedRequest
-				if end += len(line); end-1 > cut && json.Unmarshal(line, &record) == nil {
+				end += len(line)
+				if end-1 > cut && json.Unmarshal(line, &record) == nil {
 					delete(want, record.ID)
 				}
 			}
 		}
-		q, next := reopen(), jobOutcome{ID: newID(), State: stateFailed}
-		check(q.add(queuedRequest{ID: next.ID}))
-		check(q.finish(next))
+		q = reopen()
+		next := jobOutcome{ID: newID(), State: stateFailed}
+		succeed(q.add(queuedRequest{ID: next.ID}))
+		succeed(q.finish(next))
 		want[next.ID] = next
 
 		jobs := state.listJobs()
-		if len(jobs) != len(want) || slices.ContainsFunc(jobs, func(o jobOutcome) bool { return o.State != want[o.ID].State || o.Session != want[o.ID].Session }) {
+		isWrong := func(o jobOutcome) bool { return o.State != want[o.ID].State || o.Session != want[o.ID].Session }
+		if len(jobs) != len(want) || slices.ContainsFunc(jobs, isWrong) {
 			t.Fatalf("got %+v, want %+v", jobs, want)
 		}
 	})
@@ -76,10 +83,10 @@ func FuzzQueueLines(f *testing.F) {
 		if len(outcomes) == 0 || outcomes[len(outcomes)-1].ID != "last" {
 			t.Fatalf("the last line is lost: %+v", outcomes)
 		}
-		for _, ticket := range parseLines[queuedRequest](data) {
-			outcomes = append(outcomes, ticket.orphaned("boot"))
+		for _, request := range parseLines[queuedRequest](data) {
+			outcomes = append(outcomes, request.orphaned("boot"))
 		}
-		for _, o := range outcomes { // each is written again when a daemon starts
+		for _, o := range outcomes { // Each one is written again when a daemon starts.
 			if strings.ContainsAny(o.ID, "./\x00") || len(parseLines[jobOutcome](jsonLine(o))) != 1 {
 				t.Fatalf("read %+v", o)
 			}
