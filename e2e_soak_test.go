@@ -24,9 +24,9 @@ func TestGrowth(t *testing.T) {
 	}
 	// Both counts find res.jsonl at the same point between two rewrites.
 	early, late := keptOutcomes, 3*keptOutcomes
-	// Memory comes in pages that a collection may leave half used. A short run has not yet levelled off, and the race
-	// detector adds memory of its own.
-	memoryPercent := 15
+	// Memory comes in pages that a collection may leave half used. In a short run the race detector's own memory still
+	// grows, by about 10%.
+	memoryPercent := 20
 	if *soak {
 		early, late = 5000, 50_000
 		memoryPercent = 3

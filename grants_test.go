@@ -8,53 +8,65 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestOnlyTheExactOriginMatchesAGrant(t *testing.T) {
-	spelling := rapid.Custom(func(t *rapid.T) [5]string {
-		var parts [5]string
-		for i, choices := range [][]string{
-			{"http://", "https://", "HTTP://", "ws://", "*://", "//", ""},
-			{"", "www.", "*.", "x", "user@", "a.test@", "a.test.", " "},
-			{
-				"a.test", "b.test", "A.test", "a.test.", "a.tes", "а.test",
-				"localhost", "127.0.0.1", "127.1", "[::1]", "*",
-			},
-			{"", ":80", ":443", ":3000", ":300", ":30000", ":03000", ":", ":*"},
-			{"", "/", "/x", "/*", "?", "#", `\`, ".b.test", "@b.test", " "},
-		} {
-			parts[i] = rapid.SampledFrom(choices).Draw(t, "part")
-		}
-		return parts
-	})
-	// The plain spellings among those, by a rule that shares no code with originOf.
-	exact := func(p [5]string) bool {
-		return slices.Contains([]string{"http://", "https://"}, p[0]) && p[1] == "" && p[4] == "" &&
-			slices.Contains([]string{"a.test", "b.test", "localhost", "127.0.0.1", "[::1]"}, p[2]) &&
-			slices.Contains([]string{"", ":3000", ":300", ":30000"}, p[3])
+// An originSpelling is a way to write an origin, right or wrong, in the parts that originParts lists.
+type originSpelling [5]string
+
+// originParts are the choices for the scheme, what precedes the host, the host, the port and what follows it.
+var originParts = [][]string{
+	{"http://", "https://", "HTTP://", "ws://", "*://", "//", ""},
+	{"", "www.", "*.", "x", "user@", "a.test@", "a.test.", " "},
+	{"a.test", "b.test", "A.test", "a.test.", "a.tes", "а.test", "localhost", "127.0.0.1", "127.1", "[::1]", "*"},
+	{"", ":80", ":443", ":3000", ":300", ":30000", ":03000", ":", ":*"},
+	{"", "/", "/x", "/*", "?", "#", `\`, ".b.test", "@b.test", " "},
+}
+
+func (s originSpelling) String() string { return strings.Join(s[:], "") }
+
+// isPlain knows the right spellings by a rule that shares no code with originOf.
+func (s originSpelling) isPlain() bool {
+	scheme, prefix, host, port, suffix := s[0], s[1], s[2], s[3], s[4]
+	return prefix == "" && suffix == "" &&
+		slices.Contains([]string{"http://", "https://"}, scheme) &&
+		slices.Contains([]string{"a.test", "b.test", "localhost", "127.0.0.1", "[::1]"}, host) &&
+		slices.Contains([]string{"", ":3000", ":300", ":30000"}, port)
+}
+
+// A nearMiss is a grant and a request that differ in one part at most, since only those could match by mistake.
+type nearMiss struct{ written, asked originSpelling }
+
+func drawNearMiss(t *rapid.T) nearMiss {
+	var written originSpelling
+	for i, choices := range originParts {
+		written[i] = rapid.SampledFrom(choices).Draw(t, "part")
 	}
-	// Pairs that differ in one part at most, since near misses are what could match.
-	pairs := rapid.Custom(func(t *rapid.T) [2][5]string {
-		written := spelling.Draw(t, "entry")
-		asked, i := written, rapid.IntRange(0, 4).Draw(t, "which part differs")
-		asked[i] = spelling.Draw(t, "other")[i]
-		return [2][5]string{written, asked}
-	})
+	asked := written
+	differing := rapid.IntRange(0, len(originParts)-1).Draw(t, "which part differs")
+	asked[differing] = rapid.SampledFrom(originParts[differing]).Draw(t, "other part")
+	return nearMiss{written, asked}
+}
+
+func TestOnlyTheExactOriginMatchesAGrant(t *testing.T) {
+	nearMisses := rapid.Custom(drawNearMiss)
 	for seed := range 5000 {
-		pair := pairs.Example(seed)
-		written, asked := pair[0], pair[1]
-		entry, origin := strings.Join(written[:], ""), strings.Join(asked[:], "")
+		pair := nearMisses.Example(seed)
+		entry, origin := pair.written.String(), pair.asked.String()
 		g := grants{Origins: []string{entry}}
 		granted := func(asKind permissionKind) bool {
 			return g.keyGranting(accessRequest{permission: permission{asKind, origin}}, true) != ""
 		}
+		grantsSite := granted(kindSite)
 		isMalformed := strings.ContainsAny(entry, "*@?# \\AH") || strings.Count(entry, "/") != 2 ||
 			strings.Contains(entry, ":0")
-		switch site := granted(kindSite); {
-		case site && origin != entry, !site && origin == entry && exact(written):
-			t.Fatalf("the entry %q grants %q: %v", entry, origin, site)
-		case site && isMalformed:
+		isReported := len(g.invalidEntries()) > 0
+		switch {
+		case grantsSite && origin != entry:
+			t.Fatalf("the entry %q grants %q", entry, origin)
+		case !grantsSite && origin == entry && pair.written.isPlain():
+			t.Fatalf("the entry %q does not grant itself", entry)
+		case grantsSite && isMalformed:
 			t.Fatalf("%q is no origin, yet it grants", entry)
-		case origin == entry && site == (len(g.invalidEntries()) > 0):
-			t.Fatalf("%q grants: %v, with the faults %q", entry, site, g.invalidEntries())
+		case origin == entry && grantsSite == isReported:
+			t.Fatalf("%q grants: %v, with the faults %q", entry, grantsSite, g.invalidEntries())
 		case slices.ContainsFunc([]permissionKind{kindUpload, kindDownload, kindCDP, kindApp}, granted):
 			t.Fatalf("%q grants more than a site", entry)
 		}

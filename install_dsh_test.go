@@ -5,10 +5,15 @@ import (
 	"testing"
 )
 
-func TestPatchFile(t *testing.T) {
-	row := agentHost{"dsh", `/home/a "b"/中文 #1`}.planPlugin(nil).row
+// pluginRowInOddHome is the plugin's row for a folder whose name needs quoting.
+func pluginRowInOddHome() string {
+	return agentHost{"dsh", `/home/a "b"/中文 #1`}.planPlugin(nil).row
+}
+
+func TestPatchFileIsEditedAndRestored(t *testing.T) {
+	pluginRow := pluginRowInOddHome()
 	const theirs = "# mine\n- id: llm  # why\n  config: {a: !!js \"1 + 1\"}\n"
-	for name, text := range map[string]string{
+	for name, original := range map[string]string{
 		"missing":           "",
 		"empty list":        "[]\n",
 		"commented list":    "# rows go here\n[] # none yet\n",
@@ -21,32 +26,41 @@ func TestPatchFile(t *testing.T) {
 		"similar id":        "- id: mcp-cuad\n# - id: cuad\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			before, _, _ := readPatch(text)
-			installed, err := patchWith(text, row)
+			before, _, _ := readPatch(original)
+			installed, err := patchWith(original, pluginRow)
 			must(t, err)
 			if rows, _, err := readPatch(installed); err != nil || rows != before+1 {
 				t.Errorf("%d rows (%v) in:\n%s", rows, err, installed)
 			}
-			if again, _ := patchWith(installed, row); again != installed {
+			if again, _ := patchWith(installed, pluginRow); again != installed {
 				t.Errorf("a second install gives:\n%s", again)
 			}
-			if restored, _ := patchWith(installed, ""); restored != text {
-				t.Errorf("uninstall gives %q, want %q", restored, text)
+			if restored, _ := patchWith(installed, ""); restored != original {
+				t.Errorf("uninstall gives %q, want %q", restored, original)
 			}
 		})
 	}
-	for _, text := range []string{"[{id: a}]\n", "a: b\n", "- a\n---\n- b\n", "- id: cuad\n", "- [\n", "- a\n...\n", "\xff\xfe-\x00"} {
-		if edited, err := patchWith(text, row); err == nil {
-			t.Errorf("%q was edited into:\n%s", text, edited)
+}
+
+func TestPatchFileThatCannotBeEditedSafelyIsRefused(t *testing.T) {
+	for _, original := range []string{
+		"[{id: a}]\n", "a: b\n", "- a\n---\n- b\n", "- id: cuad\n", "- [\n", "- a\n...\n", "\xff\xfe-\x00",
+	} {
+		if edited, err := patchWith(original, pluginRowInOddHome()); err == nil {
+			t.Errorf("%q was edited into:\n%s", original, edited)
 		}
 	}
-	// What the user does in between stays, and still boots.
-	installed, _ := patchWith("[]\n", row)
-	if got, _ := patchWith(installed+"- id: later\n", ""); !strings.HasSuffix(got, "[]\n- id: later\n") || !strings.HasPrefix(got, "#") {
+}
+
+// What the user adds between install and uninstall stays, and the file remains a list that DSH can start with.
+func TestPatchFileStaysAListAfterUninstall(t *testing.T) {
+	installed := orPanic(patchWith("[]\n", pluginRowInOddHome()))
+	got := orPanic(patchWith(installed+"- id: later\n", ""))
+	if !strings.HasPrefix(got, "#") || !strings.HasSuffix(got, "[]\n- id: later\n") {
 		t.Errorf("after a row of the user's: %q", got)
 	}
-	installed, _ = patchWith("# nothing\n", row)
-	if got, _ := patchWith(installed, ""); got != "# nothing\n\n[]\n" {
+	installed = orPanic(patchWith("# nothing\n", pluginRowInOddHome()))
+	if got := orPanic(patchWith(installed, "")); got != "# nothing\n\n[]\n" {
 		t.Errorf("after comments alone: %q", got)
 	}
 }

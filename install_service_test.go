@@ -1,7 +1,7 @@
 package main
 
 import (
-	"strings"
+	"slices"
 	"testing"
 
 	"howett.net/plist"
@@ -13,7 +13,8 @@ func TestLaunchdAgent(t *testing.T) {
 	var agent launchdAgent
 	_, err = plist.Unmarshal(data, &agent)
 	must(t, err)
-	if strings.Join(agent.ProgramArguments, "|") != "/Users/a & b/cuad|daemon|--stay" || agent.EnvironmentVariables["CUAD_STATE_DIR"] != "/x=<y>" || !agent.RunAtLoad {
+	runsDaemon := slices.Equal(agent.ProgramArguments, []string{"/Users/a & b/cuad", "daemon", "--stay"})
+	if !runsDaemon || agent.EnvironmentVariables["CUAD_STATE_DIR"] != "/x=<y>" || !agent.RunAtLoad {
 		t.Errorf("got:\n%s", data)
 	}
 }

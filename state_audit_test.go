@@ -17,8 +17,11 @@ func TestAuditLogIsBounded(t *testing.T) {
 	for _, file := range orPanic(os.ReadDir(dir)) {
 		size += orPanic(file.Info()).Size()
 	}
+	if size > 2*maxAuditFile+maxAuditFile/16 { // Each of the two files may pass its bound by one entry.
+		t.Errorf("the log holds %d bytes", size)
+	}
 	kept := readLines[auditEntry](log.path)
-	if last := kept[len(kept)-1].Asked; size > 2*maxAuditFile+maxAuditFile/16 || last != "299" {
-		t.Errorf("the log holds %d bytes and ends with %s", size, last)
+	if last := kept[len(kept)-1].Asked; last != "299" {
+		t.Errorf("the log ends with entry %s", last)
 	}
 }
