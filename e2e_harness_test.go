@@ -359,9 +359,9 @@ func (w *testWorld) say(t *testing.T, code string) string {
 }
 
 // visit gives the session the helpers of the page cases, and opens a page as tab.
-func (w *testWorld) visit(t *testing.T, address string) string {
+func (w *testWorld) visit(t *testing.T, address string) {
 	t.Helper()
-	return w.say(t, caseHelpers+fmt.Sprintf("await visit(%q)", address))
+	w.say(t, caseHelpers+fmt.Sprintf("await visit(%q)", address))
 }
 
 // maxShown is how many bytes of an output a failed test prints.

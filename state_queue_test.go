@@ -11,65 +11,75 @@ import (
 	"pgregory.net/rapid"
 )
 
-// A crash cuts both files anywhere. The next daemon keeps each whole line, and
-// calls no job not_sent that was sent.
+// A crash cuts both files anywhere. The next daemon keeps each whole line, and calls no job not_sent that was sent.
 func TestQueueSurvivesACutAtAnyByte(t *testing.T) {
 	root := t.TempDir()
 	checkSeeded(t, func(t *rapid.T) {
 		state := stateDir(orPanic(os.MkdirTemp(root, "")))
-		succeed := func(err error) {
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
-		reopen := func() *jobQueue {
-			q := orPanic(openQueue(state))
-			t.Cleanup(func() {
-				q.requests.Close()
-				q.outcomes.Close()
-			})
-			return q
-		}
-		q := reopen()
-		want := map[string]jobOutcome{}
-		for _, steps := range rapid.SliceOfN(rapid.IntRange(1, 3), 1, 8).Draw(t, "steps") {
-			o := jobOutcome{ID: newID(), State: stateNotSent, Session: rapid.String().Draw(t, "session")}
-			succeed(q.add(queuedRequest{ID: o.ID, Session: o.Session}))
-			if steps > 1 {
-				o.State = stateUnknown
-				succeed(q.mark(o.ID))
-			}
-			if steps > 2 {
-				o.State = stateCompleted
-				succeed(q.finish(o))
-			}
-			want[o.ID] = o
-		}
+		want := drawQueuedJobs(t, openQueueForTest(t, state))
 		for _, path := range []string{state.requests(), state.outcomes()} {
-			data := orPanic(os.ReadFile(path))
-			cut := rapid.IntRange(0, len(data)).Draw(t, "cut")
-			succeed(os.Truncate(path, int64(cut)))
-			end := 0
-			for line := range bytes.Lines(data) {
-				var record queuedRequest
-				end += len(line)
-				if end-1 > cut && json.Unmarshal(line, &record) == nil {
-					delete(want, record.ID)
-				}
+			for _, id := range cutQueueFile(t, path) {
+				delete(want, id)
 			}
 		}
-		q = reopen()
+
+		reopened := openQueueForTest(t, state)
 		next := jobOutcome{ID: newID(), State: stateFailed}
-		succeed(q.add(queuedRequest{ID: next.ID}))
-		succeed(q.finish(next))
+		orPanic(0, reopened.add(queuedRequest{ID: next.ID}))
+		orPanic(0, reopened.finish(next))
 		want[next.ID] = next
 
 		jobs := state.listJobs()
-		isWrong := func(o jobOutcome) bool { return o.State != want[o.ID].State || o.Session != want[o.ID].Session }
-		if len(jobs) != len(want) || slices.ContainsFunc(jobs, isWrong) {
+		differs := func(got jobOutcome) bool {
+			return got.State != want[got.ID].State || got.Session != want[got.ID].Session
+		}
+		if len(jobs) != len(want) || slices.ContainsFunc(jobs, differs) {
 			t.Fatalf("got %+v, want %+v", jobs, want)
 		}
 	})
+}
+
+func openQueueForTest(t *rapid.T, state stateDir) *jobQueue {
+	queue := orPanic(openQueue(state))
+	t.Cleanup(func() {
+		queue.requests.Close()
+		queue.outcomes.Close()
+	})
+	return queue
+}
+
+// drawQueuedJobs adds jobs, of which some are sent and some finish. It returns what each should be after a crash.
+func drawQueuedJobs(t *rapid.T, queue *jobQueue) map[string]jobOutcome {
+	states := rapid.SampledFrom([]jobState{stateNotSent, stateUnknown, stateCompleted})
+	outcomes := map[string]jobOutcome{}
+	for _, state := range rapid.SliceOfN(states, 1, 8).Draw(t, "states") {
+		outcome := jobOutcome{ID: newID(), State: state, Session: rapid.String().Draw(t, "session")}
+		orPanic(0, queue.add(queuedRequest{ID: outcome.ID, Session: outcome.Session}))
+		if state != stateNotSent {
+			orPanic(0, queue.mark(outcome.ID))
+		}
+		if state == stateCompleted {
+			orPanic(0, queue.finish(outcome))
+		}
+		outcomes[outcome.ID] = outcome
+	}
+	return outcomes
+}
+
+// cutQueueFile truncates a file at any byte, and returns the jobs whose lines lost more than their newline.
+func cutQueueFile(t *rapid.T, path string) (lost []string) {
+	data := orPanic(os.ReadFile(path))
+	cut := rapid.IntRange(0, len(data)).Draw(t, "cut")
+	orPanic(0, os.Truncate(path, int64(cut)))
+	end := 0
+	for encoded := range bytes.Lines(data) {
+		end += len(encoded)
+		var record queuedRequest
+		if end-1 > cut && json.Unmarshal(encoded, &record) == nil {
+			lost = append(lost, record.ID)
+		}
+	}
+	return lost
 }
 
 // Whatever stands in a queue file yields only safe ids, and hides no later line.
