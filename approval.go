@@ -220,14 +220,14 @@ func (d *daemon) holdBackWhilePending(j *job) bool {
 	}
 	resumeClock := j.clock.pause()
 	j.heldBack = true
-	j.changed.notify()
+	j.changed.notifyLocked()
 	for len(d.pending) > 0 {
-		if d.resolved.wait(j.ctx, &d.mu) != nil {
+		if d.resolved.waitLocked(j.ctx, &d.mu) != nil {
 			break
 		}
 	}
 	resumeClock()
 	j.heldBack = false
-	j.changed.notify()
+	j.changed.notifyLocked()
 	return true
 }

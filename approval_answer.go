@@ -61,7 +61,7 @@ func (d *daemon) wasAccepted(a *pendingApproval) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for a.answered && a.ctx.Err() == nil {
-		_ = d.resolved.wait(a.ctx, &d.mu) // The end of ctx is what is being waited for.
+		_ = d.resolved.waitLocked(a.ctx, &d.mu) // The end of ctx is what is being waited for.
 	}
 	return a.decision.accepted
 }

@@ -34,7 +34,7 @@ func showDialog(ctx context.Context, program string, a approval) (scope, bool) {
 		cmd.Env = append(cmd.Env, "LC_ALL=C.UTF-8")
 	}
 	label, _ := cmd.Output() // The exit status says nothing, because zenity exits with 1 for every extra button.
-	return a.chosen(strings.TrimSpace(string(label)))
+	return a.scopeOfLabel(strings.TrimSpace(string(label)))
 }
 
 func dialogArguments(program string, a approval) []string {

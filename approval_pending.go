@@ -38,8 +38,8 @@ func (d *daemon) askPerson(j *job, request accessRequest, rules rulesOutcome) ac
 	case <-a.ctx.Done():
 	case <-j.ctx.Done():
 		d.withLock(func() { d.resolveLocked(a, interruptedBy(context.Cause(j.ctx))) })
-	case <-time.After(waits.approval):
-		why := fmt.Sprintf("nobody answered in %v; the next use asks again", waits.approval)
+	case <-time.After(personWaits.approval):
+		why := fmt.Sprintf("nobody answered in %v; the next use asks again", personWaits.approval)
 		d.withLock(func() { d.resolveUnansweredLocked(a, refusedBy(byTimeout, why)) })
 		<-a.ctx.Done()
 	}
@@ -90,7 +90,7 @@ func (d *daemon) routePromptLocked(j *job) {
 	if a == nil || a.answered {
 		return
 	}
-	defer j.changed.notify()
+	defer j.changed.notifyLocked()
 	if i := slices.IndexFunc(j.followers, (*follower).canAskLocked); i >= 0 {
 		a.asker = j.followers[i]
 		a.place = a.asker.options.Prompt
@@ -127,7 +127,7 @@ func (d *daemon) askInDialog(a *pendingApproval) {
 	// If there was no answer, the dialog was closed, or there is no display after all.
 	if a.place == promptInDialog {
 		a.place = promptNowhere
-		a.job.changed.notify()
+		a.job.changed.notifyLocked()
 	}
 }
 
@@ -139,9 +139,9 @@ func (d *daemon) resolveLocked(a *pendingApproval, decision accessDecision) {
 	a.decision = decision
 	a.cancel()
 	a.job.asking = nil
-	a.job.changed.notify()
+	a.job.changed.notifyLocked()
 	d.pending = deleteItem(d.pending, a)
-	d.resolved.notify()
+	d.resolved.notifyLocked()
 }
 
 // resolveUnansweredLocked is resolveLocked for a decision that gives way to an answer whose grant is being stored.

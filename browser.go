@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,77 +11,80 @@ import (
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/fetch"
-	"github.com/chromedp/cdproto/target"
+	cdptarget "github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 )
 
-// web is the built-in runtime's browser surface. Each use first makes sure of a
-// browser, so starting one and recovering from its death are one path.
-type web struct {
-	*builtin
-	starting chan struct{} // a lock that a call can give up on
+// A tabManager has the runtime's browser and its tabs.
+// Each use first makes sure of a browser, so starting one and recovering from its death are one path.
+type tabManager struct {
+	settings builtinSettings
+	gate     *gate
+	out      *transcript
+	starting actionQueue // lets one call at a time start a browser
 
-	mu        sync.Mutex // guards the rest, and the state of every tab and frame
-	changed   broadcast
+	// mu guards the rest, and all that the browser's events change in any tab. Nobody waits while holding it.
+	mu        sync.Mutex
+	changed   broadcast // after every event
 	browser   *browser
 	tabs      []*tab
-	lastTab   int
-	viewport  *size
+	lastTabID int
+	viewport  *size // nil unless a script has set one
 	visits    []visit
 	clipboard []clipboardEntry
-	secrets   []string
-	masker    *strings.Replacer // of the secrets; nil while there are none
-	downloads map[string]*download
+	downloads map[string]*download // those under way, by the browser's id
 }
 
+// A browser is a connection to one running browser.
 type browser struct {
-	cdpSession
-	process *browserProcess // nil for one that was attached to
-	end     func()
+	session cdpSession
+	process *browserProcess // nil for one that the runtime attached to
+	// end closes the connection, and ends a browser that the runtime started. It may be called more than once.
+	end func()
 }
 
-type size struct {
-	Width  float64 `json:"width"`
-	Height float64 `json:"height"`
+const (
+	// browserLimit is how long the browser itself may take to answer. It allows for a start on a loaded machine.
+	browserLimit = 30 * time.Second
+	// saveProfileLimit is how long a browser gets to save a kept profile's cookies before it is killed.
+	saveProfileLimit = 3 * time.Second
+)
+
+func newTabManager(settings builtinSettings, g *gate, out *transcript) *tabManager {
+	return &tabManager{settings: settings, gate: g, out: out, downloads: map[string]*download{}}
 }
 
-const browserTimeout = 30 * time.Second // for a start on a loaded machine
-
-func newWeb(b *builtin) *web {
-	return &web{builtin: b, starting: make(chan struct{}, 1), downloads: map[string]*download{}}
-}
-
-func (w *web) locked(f func()) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+func (m *tabManager) withLock(f func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	f()
 }
 
-// ensure returns a live browser.
-func (w *web) ensure(c *call) (*browser, error) {
-	release, err := acquire(c, w.starting)
+func (m *tabManager) currentBrowser() *browser {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.browser
+}
+
+// ensureBrowser returns a live browser.
+func (m *tabManager) ensureBrowser(ctx context.Context) (*browser, error) {
+	leave, err := m.starting.enter(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer release()
-	var b *browser
-	w.locked(func() { b = w.browser })
-	if b != nil && !b.conn.gone() {
-		return b, nil
-	} else if b != nil {
-		b.end()
+	defer leave()
+	if old := m.currentBrowser(); old != nil {
+		if !isClosed(old.session.conn.closed) {
+			return old, nil
+		}
+		old.end()
 	}
-	if b, err = w.connect(c); err != nil {
+
+	b, err := m.connect(ctx)
+	if err != nil {
 		return nil, err
 	}
-	downloads := cdpbrowser.SetDownloadBehaviorParams{Behavior: "default", EventsEnabled: new(true)} // the user's own go on as ever
-	if b.process != nil {
-		downloads.Behavior, downloads.DownloadPath = "allowAndName", w.incoming()
-	}
-	send(b.cdpSession, cdpbrowser.SetDownloadBehavior, downloads)
-	// Not tab by tab: one from a middle click starts its request before it can be set up.
-	send(b.cdpSession, fetch.Enable, fetch.EnableParams{Patterns: []*fetch.RequestPattern{{URLPattern: "*", ResourceType: "Document"}}})
-	_, err = browserCall(c, b, target.SetAutoAttach, autoAttach("page"))
+	err = m.setUp(ctx, b)
 	if errors.Is(err, errBrowserGone) && b.process != nil {
 		b.end()
 		return nil, launchFailure(b.process.cmd, b.process.stderr.String())
@@ -91,100 +92,118 @@ func (w *web) ensure(c *call) (*browser, error) {
 	return b, err
 }
 
-// autoAttach holds each new target of these kinds until it has been set up.
-func autoAttach(kinds ...string) target.SetAutoAttachParams {
-	params := target.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)}
-	for _, kind := range kinds {
-		params.Filter = append(params.Filter, target.Filter{{Type: kind}}...)
-	}
-	return params
-}
-
-func (w *web) connect(c *call) (_ *browser, err error) {
+func (m *tabManager) connect(ctx context.Context) (*browser, error) {
 	b := &browser{}
 	var transport chromedp.Transport
-	if address := w.settings.Browser.CDPURL; address != "" {
-		transport, err = dialBrowser(c, address)
+	var err error
+	if address := m.settings.Browser.CDPURL; address != "" {
+		transport, err = dialBrowser(ctx, address)
 	} else {
-		b.process, transport, err = launchBrowser(w.settings)
+		b.process, transport, err = launchBrowser(m.settings)
 	}
 	if err != nil {
 		return nil, err
 	}
-	b.conn = newCDPConn(transport)
+	conn := newCDPConn(transport, m.settings.Browser.Trace)
+	b.session = cdpSession{conn: conn}
 	b.end = sync.OnceFunc(func() {
-		var grace time.Duration
-		if b.process != nil && b.process.profile.lock != nil {
-			send(b.cdpSession, cdpbrowser.Close, cdp.Empty{})
-			grace = 3 * time.Second
-		}
-		if b.process != nil {
-			b.process.end(grace)
-		}
+		b.endProcess()
 		transport.Close()
-		<-b.conn.closed
+		<-conn.closed
 	})
-	w.locked(func() { w.browser = b })
+	m.withLock(func() { m.browser = b })
+
 	go func() {
-		b.conn.serve(func(m *cdproto.Message) { w.handle(b, m) })
-		w.locked(func() { w.mourn(b) })
+		conn.serve(func(event *cdproto.Message) { m.handleEvent(b, event) })
+		m.dropTabsOf(b)
 		b.end()
 	}()
 	return b, nil
 }
 
-// mourn closes the tabs of a browser that is gone.
-func (w *web) mourn(b *browser) {
-	for _, t := range slices.Clone(w.tabs) {
+func (m *tabManager) setUp(ctx context.Context, b *browser) error {
+	// In a user's own browser, downloads go where they always do.
+	downloads := cdpbrowser.SetDownloadBehaviorParams{Behavior: "default", EventsEnabled: new(true)}
+	if b.process != nil {
+		downloads.Behavior = "allowAndName"
+		downloads.DownloadPath = m.incomingDir()
+	}
+	cdpSend(b.session, cdpbrowser.SetDownloadBehavior, downloads)
+
+	// Requests are held for the whole browser, because a tab from a middle click starts its request before it is set up.
+	documents := []*fetch.RequestPattern{{URLPattern: "*", ResourceType: "Document"}}
+	cdpSend(b.session, fetch.Enable, fetch.EnableParams{Patterns: documents})
+
+	_, err := callBrowser(ctx, b, cdptarget.SetAutoAttach, autoAttach("page"))
+	return err
+}
+
+// autoAttach holds each new target of these kinds until it has been set up.
+func autoAttach(kinds ...string) cdptarget.SetAutoAttachParams {
+	params := cdptarget.SetAutoAttachParams{AutoAttach: true, WaitForDebuggerOnStart: true, Flatten: new(true)}
+	for _, kind := range kinds {
+		params.Filter = append(params.Filter, cdptarget.Filter{{Type: kind}}...)
+	}
+	return params
+}
+
+func (b *browser) endProcess() {
+	if b.process == nil {
+		return
+	}
+	var grace time.Duration
+	if b.process.profile.lock != nil {
+		cdpSend(b.session, cdpbrowser.Close, cdp.Empty{})
+		grace = saveProfileLimit
+	}
+	b.process.end(grace)
+}
+
+// dropTabsOf forgets the tabs of a browser that is gone.
+func (m *tabManager) dropTabsOf(b *browser) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, t := range slices.Clone(m.tabs) {
 		if t.browser == b {
-			w.out.note("the browser ended, and its tabs are lost; variables survived, and the next tab starts it again")
-			t.forget(errBrowserGone)
+			m.out.note("the browser ended, and its tabs are lost; variables survived, and the next tab starts it again")
+			m.forgetLocked(t, errBrowserGone)
 		}
 	}
 }
 
-// browserCall is for the browser itself, which has no script to hang on: one that
-// does not answer is ended, so that the next call gets a new one.
-func browserCall[P, R any](ctx context.Context, b *browser, command cdp.Command[P, R], params P) (result R, err error) {
+// callBrowser sends a command to the browser itself, which has no script to hang in.
+// So one that does not answer is ended, and the next call gets a new one.
+func callBrowser[P, R any](ctx context.Context, b *browser, command cdp.Command[P, R], params P) (result R, err error) {
 	select {
-	case m := <-send(b.cdpSession, command, params):
-		return decodeReply[R](m)
-	case <-b.conn.closed:
+	case reply := <-cdpSend(b.session, command, params):
+		return decodeReply[R](reply)
+	case <-b.session.conn.closed:
 		return result, errBrowserGone
 	case <-ctx.Done():
 		return result, context.Cause(ctx)
-	case <-time.After(browserTimeout):
+	case <-time.After(browserLimit):
 		b.end()
 		return result, errors.New("the browser does not answer, and was ended; the next call starts it again")
 	}
 }
 
-// close ends a browser that the runtime started. In any other it closes only
-// the tabs that it opened.
-func (w *web) close() {
-	var b *browser
-	w.locked(func() { b = w.browser })
+// close ends a browser that the runtime started. In any other it closes only the tabs that the runtime opened.
+func (m *tabManager) close() {
+	b := m.currentBrowser()
 	if b == nil {
 		return
 	}
 	if b.process == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = w.finalize(&call{Context: ctx}, keptTabs{}) // the connection may be gone
+		for _, t := range m.ownTabs() {
+			_ = m.closeTab(ctx, t) // the connection may be gone
+		}
 	}
 	b.end()
 }
 
-func (w *web) allTabs() []*tab {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Clone(w.tabs)
-}
-
-// unseen reports whether the browser is one that no person looks at.
-func (w *web) unseen() bool { return w.settings.Browser.Headless && w.settings.Browser.CDPURL == "" }
-
-func (w *web) newTabID() string {
-	w.lastTab++
-	return strconv.Itoa(w.lastTab)
+// isUnseen reports whether the browser is one that no person looks at.
+func (m *tabManager) isUnseen() bool {
+	return m.settings.Browser.Headless && m.settings.Browser.CDPURL == ""
 }

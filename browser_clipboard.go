@@ -1,15 +1,21 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 )
 
 // The clipboard is the runtime's own. The desktop's is never read or written.
 
+const (
+	plainTextType = "text/plain"
+	htmlType      = "text/html"
+)
+
 type clipboardEntry struct {
-	MIME   string  `json:"mimeType"`
+	Type   string  `json:"mimeType"`
 	Text   *string `json:"text,omitempty"`
 	Base64 string  `json:"base64,omitempty"`
 }
@@ -18,100 +24,156 @@ type clipboardItem struct {
 	Entries []clipboardEntry `json:"entries"`
 }
 
-func (t *tab) readClipboard(c *call, _ aim) ([]clipboardItem, error) {
-	if err := t.settleOrDialog(c); err != nil { // a copy button may still be at work
-		return nil, err
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.clipboard) == 0 {
-		return []clipboardItem{}, nil
-	}
-	return []clipboardItem{{t.clipboard}}, nil
+func (m *tabManager) setClipboard(entries []clipboardEntry) {
+	m.withLock(func() { m.clipboard = entries })
 }
 
-func (t *tab) writeClipboard(_ *call, a struct {
-	aim
-	Items []clipboardItem `json:"items"`
-},
-) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.clipboard = nil
-	for _, item := range a.Items {
-		t.clipboard = append(t.clipboard, item.Entries...)
+// clipboardTexts returns the clipboard's text entries by their types.
+func (m *tabManager) clipboardTexts() map[string]string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	texts := map[string]string{}
+	for _, entry := range m.clipboard {
+		if entry.Text != nil {
+			texts[entry.Type] = *entry.Text
+		}
 	}
+	return texts
+}
+
+// readClipboard settles first, since a copy button may still be at work.
+func readClipboard(c *call, t *tab, _ none) ([]clipboardItem, error) {
+	items := []clipboardItem{}
+	err := t.settle(c)
+	t.withLock(func() {
+		if entries := t.manager.clipboard; len(entries) > 0 {
+			items = append(items, clipboardItem{entries})
+		}
+	})
+	return items, err
+}
+
+func readClipboardText(c *call, t *tab, _ none) (string, error) {
+	err := t.settle(c)
+	return t.manager.clipboardTexts()[plainTextType], err
+}
+
+type clipboardArguments struct {
+	Items []clipboardItem `json:"items"`
+}
+
+func writeClipboard(_ *call, t *tab, a clipboardArguments) error {
+	var entries []clipboardEntry
+	for _, item := range a.Items {
+		entries = append(entries, item.Entries...)
+	}
+	t.manager.setClipboard(entries)
 	return nil
 }
 
-// clipboardUsed serves a page's own clipboard calls: entries to write, or null to read.
-func (t *tab) clipboardUsed(f *frame, payload string) {
+func writeClipboardText(_ *call, t *tab, a textArguments) error {
+	t.manager.setClipboard([]clipboardEntry{{Type: plainTextType, Text: new(string(a.Text))}})
+	return nil
+}
+
+// serveClipboardLocked serves a page's own use of navigator.clipboard.
+// The payload is the entries to write, or null to read.
+func (m *tabManager) serveClipboardLocked(f *frame, payload string) {
 	var entries []clipboardEntry
 	if f == nil || json.Unmarshal([]byte(payload), &entries) != nil {
 		return
 	}
-	switch approved := t.gate.knows(f.site); {
-	case entries == nil:
-		if approved {
-			entries = append([]clipboardEntry{}, t.clipboard...)
+	isApproved := m.gate.remembers(f.site)
+	if entries != nil {
+		if isApproved {
+			m.clipboard = entries
 		}
-		callIn(f.main, `([entries]) => window[Symbol.for("cuad")].deliver(entries)`, byValue([][]clipboardEntry{entries}))
-	case approved:
-		t.clipboard = entries
+		return
 	}
+	// A page that gets null is told that it has no permission.
+	if isApproved {
+		entries = append([]clipboardEntry{}, m.clipboard...)
+	}
+	// The entries are wrapped in a list, since cdproto would leave out an argument that is null or empty.
+	const deliver = `([entries]) => window[Symbol.for("cuad")].deliver(entries)`
+	f.main.callFunction(deliver, byValue([][]clipboardEntry{entries}))
 }
 
-// clipboardChord returns "copy", "cut" or "paste" for the keys that mean them.
-func clipboardChord(keys []key) string {
-	switch {
-	case slices.Equal(keys, []key{keyShift, "Insert"}):
-		return "paste"
-	case len(keys) > 3 || keys[0] != keyControl && keys[0] != keyMeta:
-		return ""
-	case len(keys) == 3 && (keys[1] != keyShift || keys[2] != "v"):
+type clipboardEventType string
+
+const (
+	copyEvent  clipboardEventType = "copy"
+	cutEvent   clipboardEventType = "cut"
+	pasteEvent clipboardEventType = "paste"
+)
+
+// clipboardEventOf returns the event that a chord stands for, or "".
+func clipboardEventOf(chord []keyName) clipboardEventType {
+	if slices.Equal(chord, []keyName{keyShift, "Insert"}) {
+		return pasteEvent
+	}
+	if chord[0] != keyControl && chord[0] != keyMeta {
 		return ""
 	}
-	return map[key]string{"c": "copy", "Insert": "copy", "x": "cut", "v": "paste"}[keys[len(keys)-1]]
+	is := func(keys ...keyName) bool { return slices.Equal(chord[1:], keys) }
+	switch {
+	case is("c"), is("Insert"):
+		return copyEvent
+	case is("x"):
+		return cutEvent
+	case is("v"), is(keyShift, "v"):
+		return pasteEvent
+	}
+	return ""
 }
 
 type clipboardEvent struct {
-	Type string            `json:"type"`
-	Data map[string]string `json:"data"` // by MIME type
+	Type  clipboardEventType `json:"type"`
+	Texts map[string]string  `json:"data,omitempty"` // to paste, by their types
 }
 
-func (t *tab) useClipboard(c *call, f *frame, kind string) error {
-	event := clipboardEvent{kind, map[string]string{}}
-	t.locked(func() {
-		for _, entry := range t.clipboard {
-			if entry.Text != nil && kind == "paste" {
-				event.Data[entry.MIME] = *entry.Text
-			}
-		}
-	})
-	copied, _, err := check[map[string]string](c, t, f, "clipboardEvent", event)
-	if len(copied) > 0 {
-		t.locked(func() {
-			t.clipboard = nil
-			for mime, text := range copied {
-				t.clipboard = append(t.clipboard, clipboardEntry{MIME: mime, Text: &text})
-			}
-		})
+// clipboardEventRequest returns the texts that were copied, by their types.
+const clipboardEventRequest pageRequest[clipboardEvent, map[string]string] = "clipboardEvent"
+
+// useClipboard copies to the runtime's clipboard, or pastes from it, at the focus.
+func (d *document) useClipboard(ctx context.Context, kind clipboardEventType) error {
+	m := d.tab.manager
+	event := clipboardEvent{Type: kind}
+	if kind == pasteEvent {
+		event.Texts = m.clipboardTexts()
 	}
+	copied, err := d.fireClipboardEvent(ctx, event)
+	if len(copied) == 0 {
+		return err
+	}
+	var entries []clipboardEntry
+	for _, textType := range slices.Sorted(maps.Keys(copied)) {
+		entries = append(entries, clipboardEntry{Type: textType, Text: new(copied[textType])})
+	}
+	m.setClipboard(entries)
 	return err
 }
 
-func (t *tab) paste(c *call, a textAction) (err error) {
-	if a.Format, err = expand("format", cmp.Or(a.Format, "text"), "text", "md", "html"); err != nil {
-		return err
+func (d *document) fireClipboardEvent(ctx context.Context, event clipboardEvent) (map[string]string, error) {
+	if _, err := d.beginGesture(ctx); err != nil {
+		return nil, err
 	}
-	_, f, err := t.focus(c, a, false)
+	copied, err := clipboardEventRequest.verify(ctx, d, event)
+	if copied == nil {
+		return nil, err
+	}
+	return *copied, err
+}
+
+func (t *tab) paste(c *call, on target, text string, format pasteFormat) (check, error) {
+	d, _, err := giveFocus(c, t, inputArguments{target: on, Text: text})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	event := clipboardEvent{"paste", map[string]string{"text/plain": a.Text}}
-	if a.Format == "html" {
-		event.Data["text/html"] = a.Text
+	event := clipboardEvent{pasteEvent, map[string]string{plainTextType: text}}
+	if format == pasteHTML {
+		event.Texts[htmlType] = text
 	}
-	_, _, err = check[any](c, t, f, "clipboardEvent", event)
-	return err
+	_, err = d.fireClipboardEvent(c, event)
+	return nil, err
 }

@@ -2,152 +2,237 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
 )
 
-// A JavaScript dialog is never answered unasked. While it is open, it is all that
-// the tab's tree shows.
-type dialog struct {
+// A JavaScript dialog is never answered unasked. While it is open, it is all that the tab's tree shows.
+
+// dialogState has a tab's open dialog, and the script's handlers for dialogs. The manager's mutex guards it.
+type dialogState struct {
+	tab       *tab
+	open      *dialog
+	listeners []*listener
+}
+
+// A dialogInfo is what a script knows of a dialog.
+type dialogInfo struct {
 	ID      string `json:"id"`
 	Type    string `json:"type"`
 	Message string `json:"message"`
-
-	site     string
-	response string
-	first    int // the first of its indices, once it has been observed
+	Default string `json:"default"`
 }
 
-// The lines of a dialog, as offsets from its first index.
+type dialog struct {
+	info     dialogInfo
+	site     string
+	response string // what a prompt's field holds
+	// handling is set while the script's handlers run. Operations on the tab then wait, and do not fail.
+	handling bool
+	// firstIndex is the index of its root, once it has been observed.
+	firstIndex *int
+}
+
+// The nodes of a dialog's tree, as offsets from its first index.
 const (
-	dialogRoot = iota
-	dialogMessage
-	dialogResponse
-	dialogCancel
-	dialogOK
-	dialogLines
+	dialogRootNode = iota
+	dialogMessageNode
+	dialogResponseNode
+	dialogCancelNode
+	dialogOKNode
+	dialogNodeCount
 )
+
+const maxShownDialogMessage = 500
 
 var errDialog = errors.New("is blocked by a dialog")
 
 func (d *dialog) String() string {
-	return fmt.Sprintf("JavaScript %s %s; answer it with: await (await CUATAB.getJsDialog()).accept(), or .dismiss()", d.Type, jsonString(d.Message, 500))
+	return fmt.Sprintf("JavaScript %s %s; answer it with: await (await CUATAB.getJsDialog()).accept(), or .dismiss()",
+		d.info.Type, jsonString(d.info.Message, maxShownDialogMessage))
 }
 
-func (t *tab) dialogOpened(e page.EventJavascriptDialogOpening) {
-	d := &dialog{ID: newID(), Type: string(e.Type), Message: t.mask(e.Message), response: e.DefaultPrompt, first: -1, site: cmp.Or(t.frames[e.FrameID], t.top).site}
-	if !t.gate.knows(d.site) && e.FrameID != t.top.id {
-		d.Message, d.response = "(from a frame that is not approved)", ""
-	}
-	t.dialog = d
-	t.out.note(fmt.Sprintf("tab %s opened a dialog: %s", t.id, d))
-}
+func (s *dialogState) blocksLocked() bool { return s.open != nil && !s.open.handling }
 
-func (t *tab) openDialog() (d *dialog) {
-	t.locked(func() { d = t.dialog })
-	return d
-}
-
-func (t *tab) dialogTree() (tree, bool) {
-	d := t.openDialog()
-	if d == nil {
-		return tree{}, false
-	}
-	if d.first < 0 {
-		d.first = t.nextIndex
-		t.nextIndex += dialogLines
-		t.spans = append(t.spans, indexSpan{d.first, t.nextIndex, t.top, "a dialog"})
-	}
-	var title, address string
-	t.locked(func() { title, address = cmp.Or(t.top.walked, &documentWalk{}).Title, t.top.url })
-	shown := tree{header: t.header(title, address), focus: d.first + dialogOK}
-	for offset, n := range [dialogLines]node{
-		dialogRoot:     {role: "container", title: cmp.Or(shortURL(d.site), "This page") + " says"},
-		dialogMessage:  {role: "text", title: cmp.Or(d.Message, "Leave this page?")},
-		dialogResponse: {role: "text field", flags: []string{"settable"}, description: "Response", value: d.response},
-		dialogCancel:   {role: "button", title: "Cancel"},
-		dialogOK:       {role: "button", title: "OK"},
-	} {
-		if (offset != dialogResponse || d.Type == "prompt") && (offset != dialogCancel || d.Type != "alert") {
-			shown.lines = append(shown.lines, line{index: d.first + offset, depth: min(offset, 1), text: n.text(), usable: true})
+// current returns a copy of the open dialog, or nil.
+func (s *dialogState) current() (copied *dialog) {
+	s.tab.withLock(func() {
+		if s.open != nil {
+			copied = new(*s.open)
 		}
+	})
+	return copied
+}
+
+func (s *dialogState) handleEventLocked(event *cdproto.Message) {
+	onEvent(event, page.JavascriptDialogOpening, s.openedLocked)
+	onEvent(event, page.JavascriptDialogClosed, func(page.EventJavascriptDialogClosed) { s.open = nil })
+}
+
+func (s *dialogState) openedLocked(e page.EventJavascriptDialogOpening) {
+	t := s.tab
+	d := &dialog{
+		info: dialogInfo{ID: newID(), Type: string(e.Type), Message: e.Message, Default: e.DefaultPrompt},
+		site: t.frames.siteLocked(e.FrameID),
 	}
-	return shown, true
-}
-
-// aims reports whether a is the dialog's line at offset.
-func (d *dialog) aims(a aim, offset int) bool {
-	return d != nil && d.first >= 0 && a.Index != nil && *a.Index == d.first+offset
-}
-
-func (t *tab) clickDialog(c *call, a aim) (handled bool, err error) {
-	d := t.openDialog()
-	if !d.aims(a, dialogOK) && !d.aims(a, dialogCancel) {
-		return d.aims(a, dialogResponse), nil
+	if e.FrameID != t.frames.top.id && !t.gate.remembers(d.site) {
+		d.info.Message = "(from a frame that is not approved)"
+		d.info.Default = ""
 	}
-	return true, t.answerDialog(c, dialogAnswer{ID: d.ID, Accept: d.aims(a, dialogOK)})
-}
+	d.response = d.info.Default
+	s.open = d
 
-func (t *tab) pressInDialog(c *call, keys []key) (handled bool, err error) {
-	d := t.openDialog()
-	if d == nil || len(keys) > 1 || keys[0] != keyEnter && keys[0] != "Escape" {
-		return false, nil
+	s.listeners = slices.DeleteFunc(s.listeners, func(l *listener) bool { return !l.isActive() })
+	if len(s.listeners) == 0 {
+		t.notef("opened a dialog: %s", d)
+		return
 	}
-	return true, t.answerDialog(c, dialogAnswer{ID: d.ID, Accept: keys[0] == keyEnter})
+	d.handling = true
+	go s.runHandlers(d, slices.Clone(s.listeners))
 }
 
-func (t *tab) typeInDialog(a textAction, replace bool) (handled bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	d := t.dialog
-	if d == nil || d.Type != "prompt" || a.Steps != nil || a.Index != nil && !d.aims(a.aim, dialogResponse) {
-		return false
+// runHandlers hands a dialog to each listener in turn. If none answers it, it blocks the tab as any other does.
+func (s *dialogState) runHandlers(d *dialog, listeners []*listener) {
+	t := s.tab
+	for _, l := range listeners {
+		l.handleDialog(handle{Kind: kindOfDialog, Ref: reference{Tab: t.id, Dialog: &d.info}})
 	}
-	if replace {
-		d.response = ""
+	t.withLock(func() {
+		d.handling = false
+		if s.open == d {
+			t.notef("opened a dialog, which no handler answered: %s", d)
+		}
+		t.manager.changed.notifyLocked()
+	})
+}
+
+func (s *dialogState) removeListenersLocked() {
+	for _, l := range s.listeners {
+		l.remove()
 	}
-	d.response += a.Text
-	return true
+	s.listeners = nil
 }
 
-func (t *tab) currentDialog(c *call, _ aim) (*dialog, error) {
-	if err := t.settleOrDialog(c); err != nil { // a timer may be about to open one
-		return nil, err
-	}
-	return t.openDialog(), nil
-}
-
-type dialogAnswer struct {
-	aim
-	ID     string  `json:"id"`
-	Accept bool    `json:"accept"`
-	Text   *string `json:"text"`
-}
-
-func (t *tab) answerDialog(c *call, a dialogAnswer) error {
-	d := t.openDialog()
-	if d == nil || d.ID != a.ID {
+// answer accepts or dismisses the dialog with an id. A nil text accepts a prompt with what its field holds.
+func (s *dialogState) answer(ctx context.Context, id string, accept bool, text *string) error {
+	t := s.tab
+	d := s.current()
+	if d == nil || d.info.ID != id {
 		return errors.New("that dialog is no longer open")
 	}
-	if a.Accept {
-		if err := t.gate.allow(c, d.site); err != nil {
+	if accept {
+		if err := t.gate.allowSite(ctx, d.site); err != nil {
 			return err
 		}
 	}
-	t.stir(t.top)
-	var reply pending[cdp.Empty]
-	t.locked(func() {
-		reply = send(t.session, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: a.Accept, PromptText: *cmp.Or(a.Text, &d.response)})
-		if d.Type == "beforeunload" && !a.Accept {
-			t.phase = navIdle
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	t.activity.markActedOn(t.frames.top)
+	params := page.HandleJavaScriptDialogParams{Accept: accept, PromptText: *cmp.Or(text, &d.response)}
+	var reply pendingReply[cdp.Empty]
+	t.withLock(func() {
+		reply = cdpSend(t.session, page.HandleJavaScriptDialog, params)
+		if d.info.Type == "beforeunload" && !accept {
+			t.navigation.phase = navigationIdle
 		}
 	})
-	if _, err := getUnless(c, t, t.session, reply, func() error { return t.gone }); err != nil {
+	if _, err := reply.awaitUnless(ctx, t, t.session, func() error { return t.gone }); err != nil {
 		return err
 	}
-	return t.until(c, time.Second, func() bool { return t.dialog != d })
+	err := t.waitUntil(ctx, time.Second, func() bool { return s.open == nil || s.open.info.ID != id })
+	if errors.Is(err, errTimedOut) {
+		return errors.New("the dialog was answered, but the browser has not closed it; observe again")
+	}
+	return err
+}
+
+// readTree returns the open dialog as a tree, or false if there is none.
+func (s *dialogState) readTree() (tree, bool) {
+	t := s.tab
+	var d *dialog
+	var header string
+	t.withLock(func() {
+		if s.open == nil {
+			return
+		}
+		if s.open.firstIndex == nil {
+			s.open.firstIndex = new(t.indices.reserve(dialogNodeCount))
+		}
+		d = new(*s.open)
+		title := cmp.Or(t.frames.top.walk, &documentWalk{}).Title
+		header = tabHeader(t.id, title, t.frames.top.url)
+	})
+	if d == nil {
+		return tree{}, false
+	}
+
+	shown := tree{grammar: &webGrammar, header: header, focus: *d.firstIndex + dialogOKNode, temporary: true}
+	add := func(offset int, n node) {
+		n.index = *d.firstIndex + offset
+		shown.nodes = append(shown.nodes, placedNode{&n, min(offset, 1)})
+	}
+	add(dialogRootNode, node{role: "generic", name: cmp.Or(shortURL(d.site), "This page") + " says"})
+	add(dialogMessageNode, node{role: "text", name: cmp.Or(d.info.Message, "Leave this page?")})
+	if d.info.Type == "prompt" {
+		const states = nodeControl | nodeSettable | nodeDescribed
+		add(dialogResponseNode, node{role: "textbox", states: states, name: "Response", value: d.response})
+	}
+	if d.info.Type != "alert" {
+		add(dialogCancelNode, node{role: "button", states: nodeControl, name: "Cancel"})
+	}
+	add(dialogOKNode, node{role: "button", states: nodeControl, name: "OK"})
+	return shown, true
+}
+
+// hasNode reports whether a target is the dialog's node at an offset.
+func (d *dialog) hasNode(on target, offset int) bool {
+	return d.firstIndex != nil && on.Index != nil && *on.Index == *d.firstIndex+offset
+}
+
+// click handles a click that is aimed at the open dialog.
+func (s *dialogState) click(ctx context.Context, on target) (handled bool, err error) {
+	d := s.current()
+	switch {
+	case d == nil:
+		return false, nil
+	case d.hasNode(on, dialogOKNode):
+		return true, s.answer(ctx, d.info.ID, true, nil)
+	case d.hasNode(on, dialogCancelNode):
+		return true, s.answer(ctx, d.info.ID, false, nil)
+	}
+	return d.hasNode(on, dialogResponseNode), nil
+}
+
+// pressKey handles Return and Escape while a dialog is open.
+func (s *dialogState) pressKey(ctx context.Context, chord []keyName) (handled bool, err error) {
+	d := s.current()
+	if d == nil || d.handling || len(chord) > 1 || chord[0] != keyEnter && chord[0] != "Escape" {
+		return false, nil
+	}
+	return true, s.answer(ctx, d.info.ID, chord[0] == keyEnter, nil)
+}
+
+// typeText handles text that is aimed at an open prompt's field, or at the focus.
+func (s *dialogState) typeText(on target, text string, replace bool) (handled bool) {
+	s.tab.withLock(func() {
+		if !s.blocksLocked() || s.open.info.Type != "prompt" {
+			return
+		}
+		atFocus := on.Index == nil && on.Steps == nil
+		handled = atFocus || s.open.hasNode(on, dialogResponseNode)
+		if handled && replace {
+			s.open.response = text
+		} else if handled {
+			s.open.response += text
+		}
+	})
+	return handled
 }

@@ -2,8 +2,8 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -13,80 +13,115 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 )
 
-// A script cannot see who listens for clicks, closed shadow roots, or which frame
-// an <iframe> holds. The browser can, and here tells the agent, once for each.
+// No script can see who listens for clicks, what is in a closed shadow root, or which frame an <iframe> holds.
+// The browser can. This file asks it, and reports each such node to the isolated world once.
 
-type discoveries struct {
-	searched atomic.Bool // at least once
-	closed   atomic.Bool // it has had a closed shadow root
+// reportedNodes is what one document's isolated world has been told.
+type reportedNodes struct {
+	searchedRoots atomic.Bool // it has been searched for closed shadow roots at least once
+	hasRoots      atomic.Bool // it has had one
 
-	mu       sync.Mutex
+	// Reads run beside actions, so one report at a time holds this queue. The holder owns the rest.
+	turn     actionQueue
 	document runtime.RemoteObjectID
 	nodes    map[cdp.BackendNodeID]bool
 	frames   map[cdp.FrameID]bool
 }
 
+// A hiddenKind is what the browser knows of a node. The words are those of `register` in requests.js.
+type hiddenKind string
+
+const (
+	hiddenListeners hiddenKind = "listeners"
+	hiddenRoots     hiddenKind = "roots"
+	hiddenFrames    hiddenKind = "frames"
+)
+
 var pressEvents = []string{"click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"}
 
-func (t *tab) discover(c *call, f *frame) error {
-	finish, err := t.beginDiscovery(c, f)
-	if err == nil {
-		err = finish()
+// reportHiddenNodes reports all three kinds.
+func (d *document) reportHiddenNodes(ctx context.Context) error {
+	finish, err := d.beginReport(ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	return finish()
 }
 
-// discoverAround is discover and then walk. Most documents have no closed shadow
-// root, so one that has had none is walked during the search, and again if need be.
-func (t *tab) discoverAround(c *call, f *frame, walk func() error) error {
-	finish, err := t.beginDiscovery(c, f)
-	hopeful := !f.known.closed.Load()
-	if err == nil && hopeful {
-		err = walk()
-	}
-	if err == nil {
-		err = finish()
-	}
-	if err != nil || hopeful && !f.known.closed.Load() {
+// reportAndWalk is reportHiddenNodes followed by walk. Most documents have no closed shadow root.
+// So one that has had none is walked during the search for them, and walked again only if that finds one.
+func (d *document) reportAndWalk(ctx context.Context, walk func() error) error {
+	finish, err := d.beginReport(ctx)
+	if err != nil {
 		return err
+	}
+	walkedEarly := !d.reported.hasRoots.Load()
+	if walkedEarly {
+		if err := walk(); err != nil {
+			return err
+		}
+	}
+	if err := finish(); err != nil {
+		return err
+	}
+	if walkedEarly && !d.reported.hasRoots.Load() {
+		return nil
 	}
 	return walk()
 }
 
-// beginDiscovery does all but the search for closed shadow roots. That takes the
-// page's whole markup, which can travel while the page does something else.
-func (t *tab) beginDiscovery(c *call, f *frame) (finish func() error, err error) {
-	known, s := f.known, f.agent.session
-	known.mu.Lock()
-	defer known.mu.Unlock()
-	if known.document == "" {
-		// Not the agent's handle: Chromium 156 crashes on large pages after a piercing
-		// search for listeners that starts from an isolated world.
-		found, err := do(c, t, s, runtime.Evaluate, runtime.EvaluateParams{Expression: "document", UniqueContextID: f.main.unique})
-		if err != nil {
-			return nil, err
-		}
-		known.document, known.nodes, known.frames = found.Result.ObjectID, map[cdp.BackendNodeID]bool{}, map[cdp.FrameID]bool{}
-	}
-	if err := t.discoverFrames(c, f); err != nil {
+// beginReport does all but the search for closed shadow roots, which finish does.
+// That search needs the page's whole markup, which can travel while the page does something else.
+func (d *document) beginReport(ctx context.Context) (finish func() error, err error) {
+	leave, err := d.reported.turn.enter(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if err := t.discoverListeners(c, f); err != nil {
+	defer leave()
+	if err := d.findDocumentObject(ctx); err != nil {
 		return nil, err
 	}
+	if err := d.reportFrames(ctx); err != nil {
+		return nil, err
+	}
+	if err := d.reportListeners(ctx); err != nil {
+		return nil, err
+	}
+
 	// The markup is only searched, so it is not decoded.
-	markup := send(s, cdp.Command[dom.GetOuterHTMLParams, jsonv2.Value](dom.GetOuterHTML), dom.GetOuterHTMLParams{ObjectID: known.document, IncludeShadowDOM: new(true)})
+	s := d.isolated.session
+	rawOuterHTML := cdp.Command[dom.GetOuterHTMLParams, jsonv2.Value](dom.GetOuterHTML)
+	reply := cdpSend(s, rawOuterHTML, dom.GetOuterHTMLParams{ObjectID: d.reported.document, IncludeShadowDOM: new(true)})
 	return func() error {
-		defer known.searched.Store(true)
-		if html, err := get(c, t, s, markup); err != nil || !bytes.Contains(html, []byte(`shadowrootmode=\"closed\"`)) {
+		defer d.reported.searchedRoots.Store(true)
+		markup, err := reply.await(ctx, d.tab, s)
+		if err != nil || !bytes.Contains(markup, []byte(`shadowrootmode=\"closed\"`)) {
 			return err
 		}
-		return t.discoverRoots(c, f)
+		return d.reportRoots(ctx)
 	}, nil
 }
 
-func (t *tab) discoverListeners(c *call, f *frame) error {
-	found, err := do(c, t, f.agent.session, domdebugger.GetEventListeners, domdebugger.GetEventListenersParams{ObjectID: f.known.document, Depth: new(int64(-1)), Pierce: new(true)})
+func (d *document) findDocumentObject(ctx context.Context) error {
+	if d.reported.document != "" {
+		return nil
+	}
+	// The handle is the main world's. Chromium 156 crashes on a large page after a piercing search for listeners that
+	// starts from an isolated world. Either world will do once that is mended.
+	params := runtime.EvaluateParams{Expression: "document", UniqueContextID: d.main.unique}
+	found, err := cdpCall(ctx, d.tab, d.isolated.session, runtime.Evaluate, params)
+	if err != nil {
+		return err
+	}
+	d.reported.document = found.Result.ObjectID
+	d.reported.nodes = map[cdp.BackendNodeID]bool{}
+	d.reported.frames = map[cdp.FrameID]bool{}
+	return nil
+}
+
+func (d *document) reportListeners(ctx context.Context) error {
+	params := domdebugger.GetEventListenersParams{ObjectID: d.reported.document, Depth: new(int64(-1)), Pierce: new(true)}
+	found, err := cdpCall(ctx, d.tab, d.isolated.session, domdebugger.GetEventListeners, params)
 	if err != nil {
 		return err
 	}
@@ -96,114 +131,156 @@ func (t *tab) discoverListeners(c *call, f *frame) error {
 			listening = append(listening, l.BackendNodeID)
 		}
 	}
-	return t.adopt(c, f, "listeners", "", listening)
+	return d.register(ctx, hiddenListeners, "", listening)
 }
 
-func (t *tab) discoverRoots(c *call, f *frame) error {
-	f.known.mu.Lock()
-	defer f.known.mu.Unlock()
-	f.known.closed.Store(true)
-	described, err := do(c, t, f.agent.session, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: f.known.document, Depth: new(int64(-1)), Pierce: new(true)})
+func (d *document) reportRoots(ctx context.Context) error {
+	leave, err := d.reported.turn.enter(ctx)
 	if err != nil {
 		return err
 	}
-	return t.adopt(c, f, "roots", "", closedRoots(described.Node, nil))
-}
-
-// discoverNewFrames is discover if f has a child that the agent has not heard of.
-// Input could reach that one unchecked, even in a closed shadow root.
-func (t *tab) discoverNewFrames(c *call, f *frame) error {
-	f.known.mu.Lock()
-	unknown := t.unknownChildren(f)
-	f.known.mu.Unlock()
-	if len(unknown) == 0 {
-		return nil
+	defer leave()
+	d.reported.hasRoots.Store(true)
+	params := dom.DescribeNodeParams{ObjectID: d.reported.document, Depth: new(int64(-1)), Pierce: new(true)}
+	described, err := cdpCall(ctx, d.tab, d.isolated.session, dom.DescribeNode, params)
+	if err != nil {
+		return err
 	}
-	return t.discover(c, f)
+	return d.register(ctx, hiddenRoots, "", appendClosedRoots(nil, described.Node))
 }
 
-func (t *tab) unknownChildren(f *frame) (ids []cdp.FrameID) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for id, child := range t.frames {
-		if child.parent != nil && child.parent.id == f.id && !f.known.frames[id] {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
-func closedRoots(n *cdp.Node, found []cdp.BackendNodeID) []cdp.BackendNodeID {
+func appendClosedRoots(found []cdp.BackendNodeID, n *cdp.Node) []cdp.BackendNodeID {
 	if n.ShadowRootType == "closed" {
 		found = append(found, n.BackendNodeID)
 	}
 	for _, inner := range slices.Concat(n.ShadowRoots, n.Children) {
-		found = closedRoots(inner, found)
+		found = appendClosedRoots(found, inner)
 	}
 	return found
 }
 
-func (t *tab) discoverFrames(c *call, f *frame) error {
-	owners := map[cdp.FrameID]pending[dom.GetFrameOwnerResult]{}
-	for _, id := range t.unknownChildren(f) {
-		owners[id] = send(f.agent.session, dom.GetFrameOwner, dom.GetFrameOwnerParams{FrameID: id})
-	}
-	for id, reply := range owners {
-		owner, err := get(c, t, f.agent.session, reply)
-		if err == nil {
-			delete(f.known.nodes, owner.BackendNodeID) // it may be known as a listener
-			err = t.adopt(c, f, "frames", id, []cdp.BackendNodeID{owner.BackendNodeID})
-		}
-		if err != nil && !mayPass(err) {
-			return err
-		}
-		f.known.frames[id] = true
-	}
-	return nil
-}
-
-// adopt hands the agent those of the nodes that it does not have yet.
-func (t *tab) adopt(c *call, f *frame, kind string, child cdp.FrameID, nodes []cdp.BackendNodeID) error {
-	nodes = slices.DeleteFunc(slices.Compact(nodes), func(id cdp.BackendNodeID) bool { return f.known.nodes[id] })
-	if len(nodes) == 0 {
-		return nil
-	}
-	group, release := objectGroup(f.agent)
-	defer release()
-	objects, err := t.resolve(c, f.agent, group, nodes)
+// reportNewFrames is reportHiddenNodes, if the document has a child frame that it has not been told of.
+// Input could reach that frame unchecked, even inside a closed shadow root.
+func (d *document) reportNewFrames(ctx context.Context) error {
+	leave, err := d.reported.turn.enter(ctx)
 	if err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(objects, 10_000) { // a call takes only so many arguments
-		callIn(f.agent, "(...nodes) => cuad.register(...nodes)", append([]*runtime.CallArgument{byValue(kind), byValue(child)}, batch...)...)
+	unreported := d.unreportedFrames()
+	leave()
+	if len(unreported) == 0 {
+		return nil
 	}
-	for _, id := range nodes {
-		f.known.nodes[id] = true
+	return d.reportHiddenNodes(ctx)
+}
+
+func (d *document) unreportedFrames() []cdp.FrameID {
+	var ids []cdp.FrameID
+	d.tab.withLock(func() {
+		for _, child := range d.tab.frames.childrenLocked(d.frame) {
+			if !d.reported.frames[child.id] {
+				ids = append(ids, child.id)
+			}
+		}
+	})
+	return ids
+}
+
+func (d *document) reportFrames(ctx context.Context) error {
+	s := d.isolated.session
+	owners := map[cdp.FrameID]pendingReply[dom.GetFrameOwnerResult]{}
+	for _, id := range d.unreportedFrames() {
+		owners[id] = cdpSend(s, dom.GetFrameOwner, dom.GetFrameOwnerParams{FrameID: id})
+	}
+	for id, reply := range owners {
+		owner, err := reply.await(ctx, d.tab, s)
+		if err == nil {
+			delete(d.reported.nodes, owner.BackendNodeID) // it may have been reported as a listener
+			err = d.register(ctx, hiddenFrames, id, []cdp.BackendNodeID{owner.BackendNodeID})
+		}
+		if err != nil && !isDocumentGone(err) {
+			return err
+		}
+		d.reported.frames[id] = true
 	}
 	return nil
 }
 
-// resolve gets a world's handles on nodes, and leaves out those that it cannot reach.
-func (t *tab) resolve(c *call, w world, group string, nodes []cdp.BackendNodeID) ([]*runtime.CallArgument, error) {
-	replies := make([]pending[dom.ResolveNodeResult], len(nodes))
-	for i, id := range nodes {
-		replies[i] = send(w.session, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: id, ExecutionContextID: w.id, ObjectGroup: group})
+// register hands the isolated world those of the nodes that it does not have yet.
+func (d *document) register(ctx context.Context, kind hiddenKind, child cdp.FrameID, nodes []cdp.BackendNodeID) error {
+	nodes = slices.DeleteFunc(slices.Compact(nodes), func(id cdp.BackendNodeID) bool { return d.reported.nodes[id] })
+	if len(nodes) == 0 {
+		return nil
 	}
-	var objects []*runtime.CallArgument
-	for _, reply := range replies {
-		if resolved, err := get(c, t, w.session, reply); err == nil && resolved.Object.ObjectID != "" {
-			objects = append(objects, &runtime.CallArgument{ObjectID: resolved.Object.ObjectID})
-		} else if err != nil && !mayPass(err) {
-			return nil, err
-		}
+	objects, release, err := d.resolveNodes(ctx, d.isolated, nodes)
+	if err != nil {
+		return err
 	}
-	return objects, nil
+	defer release()
+	const maxArguments = 10_000
+	for batch := range slices.Chunk(objects, maxArguments) {
+		arguments := append([]*runtime.CallArgument{byValue(kind), byValue(child)}, batch...)
+		d.isolated.callFunction("(...nodes) => cuad.register(...nodes)", arguments...)
+	}
+	for _, id := range nodes {
+		d.reported.nodes[id] = true
+	}
+	return nil
 }
 
-// objectGroup names a set of handles, which keep their objects alive until release.
-func objectGroup(w world) (name string, release func()) {
-	name = newID()
-	return name, func() {
-		send(w.session, runtime.ReleaseObjectGroup, runtime.ReleaseObjectGroupParams{ObjectGroup: name})
+// resolveNodes returns a world's handles on nodes, which last until release. It leaves out the nodes that are gone.
+func (d *document) resolveNodes(
+	ctx context.Context, w world, nodes []cdp.BackendNodeID,
+) (objects []*runtime.CallArgument, release func(), err error) {
+	group, release := w.newObjectGroup()
+	replies := make([]pendingReply[dom.ResolveNodeResult], len(nodes))
+	for i, id := range nodes {
+		params := dom.ResolveNodeParams{BackendNodeID: id, ExecutionContextID: w.id, ObjectGroup: group}
+		replies[i] = cdpSend(w.session, dom.ResolveNode, params)
 	}
+	for _, reply := range replies {
+		resolved, err := reply.await(ctx, d.tab, w.session)
+		if err != nil && !isDocumentGone(err) {
+			release()
+			return nil, nil, err
+		}
+		if err == nil && resolved.Object.ObjectID != "" {
+			objects = append(objects, &runtime.CallArgument{ObjectID: resolved.Object.ObjectID})
+		}
+	}
+	return objects, release, nil
+}
+
+// takeCollected returns the elements that the isolated world last collected, by the ids that all worlds share.
+func (d *document) takeCollected(ctx context.Context) ([]cdp.BackendNodeID, error) {
+	s := d.isolated.session
+	group, release := d.isolated.newObjectGroup()
+	defer release()
+	list, err := cdpCall(ctx, d.tab, s, runtime.Evaluate, runtime.EvaluateParams{
+		Expression: "cuad.takeCollected()", UniqueContextID: d.isolated.unique, ObjectGroup: group,
+	})
+	if err != nil {
+		return nil, err
+	}
+	items, err := cdpCall(ctx, d.tab, s, runtime.GetProperties, runtime.GetPropertiesParams{
+		ObjectID: list.Result.ObjectID, OwnProperties: new(true),
+	})
+	if err != nil {
+		return nil, err
+	}
+	var replies []pendingReply[dom.DescribeNodeResult]
+	for _, item := range items.Result {
+		if item.Value != nil && item.Value.Subtype == "node" {
+			replies = append(replies, cdpSend(s, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: item.Value.ObjectID}))
+		}
+	}
+	var nodes []cdp.BackendNodeID
+	for _, reply := range replies {
+		described, err := reply.await(ctx, d.tab, s)
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, described.Node.BackendNodeID)
+	}
+	return nodes, nil
 }

@@ -1,165 +1,145 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/runtime"
 )
 
-// evaluate runs in the page's own world, so it sees the page and may change it.
-// It is sent at most once.
+// evaluate runs in the page's own world, so it sees the page and may change it. It is sent at most once.
 
-type evaluation struct {
-	aim
-	Source     string          `json:"source,omitempty"`
-	IsFunction bool            `json:"isFunction,omitempty"`
-	Argument   json.RawMessage `json:"arg,omitempty"`
-	All        bool            `json:"all,omitempty"`
+// A pageCode is a function, or the text of an expression.
+type pageCode struct {
+	source     string
+	isFunction bool
 }
 
-// evaluate returns the value in a box, as main.js made it.
-func (t *tab) evaluate(c *call, e evaluation) (json.RawMessage, error) {
-	f, nodes, err := t.subjects(c, e)
+func (code *pageCode) decodeArgument(name string, raw json.RawMessage) error {
+	if tagged, ok := asTagged(raw); ok && tagged.Tag == tagFunction {
+		*code = pageCode{source: tagged.Text, isFunction: true}
+		return nil
+	}
+	if json.Unmarshal(raw, &code.source) != nil {
+		return wrongType(name, "a function or an expression's text", raw)
+	}
+	return nil
+}
+
+// declaration returns a function that takes {arg} and the elements, and calls the code with parameters.
+// The code stands outside the wrapper's scope, so that none of the wrapper's names hides one of the page's.
+func (code pageCode) declaration(parameters string) string {
+	source := strings.TrimRight(code.source, "; \t\r\n")
+	value := "source"
+	if !code.isFunction {
+		// An expression may await, and its value may itself be a function.
+		source = "async () => (" + source + "\n)"
+		value = "await source()"
+	}
+	return `((source) => ({arg}, ...elements) => window[Symbol.for("cuad")].evaluate(async () => {
+		const value = ` + value + `;
+		return typeof value === "function" ? value(` + parameters + `) : value;
+	}))((` + source + "\n))"
+}
+
+type evaluateArguments struct {
+	Code     pageCode     `json:"fn"`
+	Argument jsonArgument `json:"arg"`
+}
+
+func evaluateInPage(c *call, t *tab, a evaluateArguments) (pageValue, error) {
+	d, err := enterTop(c, t)
 	if err != nil {
 		return nil, err
 	}
-	arguments := []*runtime.CallArgument{byValue(evaluation{Argument: e.Argument})} // boxed, as cdproto leaves out null, "", [] and {}
-	if len(nodes) > 0 {
-		group, release := objectGroup(f.main)
-		defer release()
-		elements, err := t.resolve(c, f.main, group, nodes)
-		if err != nil {
-			return nil, err
-		}
-		arguments = append(arguments, elements...)
+	return d.evaluate(c, a.Code.declaration("arg"), a.Argument, nil)
+}
+
+func evaluateOnElement(c *call, t *tab, a evaluateArguments) (pageValue, error) {
+	return evaluateOnMatches(c, t, a, false)
+}
+
+func evaluateOnAll(c *call, t *tab, a evaluateArguments) (pageValue, error) {
+	return evaluateOnMatches(c, t, a, true)
+}
+
+type collectArguments struct {
+	target
+	All bool `json:"all,omitempty"`
+}
+
+// collectElementsRequest returns how many it collected.
+const collectElementsRequest pageRequest[collectArguments, int] = "collectElements"
+
+func evaluateOnMatches(c *call, t *tab, a evaluateArguments, all bool) (pageValue, error) {
+	_, d, err := collectElementsRequest.queryAt(c, t, c.target, func(local target) collectArguments {
+		return collectArguments{local, all}
+	})
+	if err != nil {
+		return nil, err
 	}
+	nodes, err := d.takeCollected(c)
+	if err != nil {
+		return nil, err
+	}
+	elements, release, err := d.resolveNodes(c, d.main, nodes)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	parameters := "elements[0], arg"
+	if all {
+		parameters = "elements, arg"
+	}
+	return d.evaluate(c, a.Code.declaration(parameters), a.Argument, elements)
+}
+
+const maxShownException = 2000
+
+func (d *document) evaluate(
+	c *call, function string, argument jsonArgument, elements []*runtime.CallArgument,
+) (pageValue, error) {
 	if c.Err() != nil {
 		return nil, context.Cause(c)
 	}
-	t.locked(func() { t.stirred = true })
-	ctx, cancel := context.WithTimeoutCause(c, e.timeout(fromMilliseconds(maxMS)), errWaitOver)
+	t := d.tab
+	// The argument is wrapped in an object that is never empty, since cdproto leaves out what is null or empty.
+	wrapped := byValue(struct {
+		Given    bool            `json:"given"`
+		Argument json.RawMessage `json:"arg,omitempty"`
+	}{argument != nil, json.RawMessage(argument)})
+	t.withLock(func() { t.activity.dirty = true })
+	sent := d.main.callFunction(function, append([]*runtime.CallArgument{wrapped}, elements...)...)
+	// The code may wait for what the script's next action will do.
+	c.leaveQueue()
+
+	limit := c.timeoutOr(fromMilliseconds(maxMS))
+	ctx, cancel := context.WithTimeoutCause(c, limit, errTimedOut)
 	defer cancel()
-	reply, err := get(ctx, t, f.main.session, send(f.main.session, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
-		FunctionDeclaration: e.declaration(), UniqueContextID: f.main.unique, Arguments: arguments,
-		ReturnByValue: new(true), AwaitPromise: new(true),
-	}))
-	var text string
+	reply, err := sent.await(ctx, t, d.main.session)
 	switch {
-	case errors.Is(err, errWaitOver):
-		return nil, fmt.Errorf("evaluate in tab %s did not return within %v", t.id, e.timeout(0))
+	case errors.Is(err, errTimedOut):
+		return nil, fmt.Errorf("evaluate in tab %s did not return within %v", t.id, limit)
 	case errors.Is(err, errDialog):
 		return nil, fmt.Errorf("evaluate has begun, and goes on when the dialog is answered: %w", err)
-	case mayPass(err):
+	case isDocumentGone(err):
 		return nil, fmt.Errorf("the page navigated or closed during evaluate, which may have run: %w", err)
 	case err != nil:
 		return nil, err
 	case reply.ExceptionDetails != nil:
-		return nil, fmt.Errorf("evaluate threw %s", shortLine(t.redact(exceptionText(reply.ExceptionDetails)), 2000))
-	case decodeCDP(reply.Result.Value, &text) != nil || !json.Valid([]byte(text)):
+		return nil, fmt.Errorf("evaluate threw %s", shortLine(exceptionText(reply.ExceptionDetails), maxShownException))
+	}
+
+	// main-world.js returns the JSON of {value} as text.
+	var text string
+	var returned struct {
+		Value json.RawMessage `json:"value"`
+	}
+	if decodeCDP(reply.Result.Value, &text) != nil || json.Unmarshal([]byte(text), &returned) != nil {
 		return nil, errors.New("the page has tampered with JSON, so evaluate cannot return a value")
 	}
-	return json.RawMessage(text), nil
-}
-
-// declaration puts the source outside the wrapper's scope, so that none of the
-// wrapper's names hides one of the page's.
-func (e evaluation) declaration() string {
-	source := strings.TrimRight(e.Source, "; \t\r\n")
-	arguments := "arg"
-	if e.All {
-		arguments = "elements, arg"
-	} else if e.Steps != nil {
-		arguments = "elements[0], arg"
-	}
-	value := "source"
-	if !e.IsFunction { // an expression may await, and may itself be a function
-		value, source = "await source()", "async () => ("+source+"\n)"
-	}
-	return `((source) => ({arg}, ...elements) => window[Symbol.for("cuad")].evaluate(async () => {
-		const value = ` + value + `;
-		return typeof value === "function" ? value(` + arguments + `) : value;
-	}))((` + source + "\n))"
-}
-
-// subjects returns the frame in which to evaluate, and the elements to pass.
-func (t *tab) subjects(c *call, e evaluation) (f *frame, nodes []cdp.BackendNodeID, err error) {
-	if e.Steps == nil {
-		err = t.attempt(c, e.aim, func(entered *frame, _ aim) error { f = entered; return nil })
-		return f, nil, err
-	}
-	release, err := acquire(c, t.turn) // the page has one place for what is picked
-	if err != nil {
-		return nil, nil, err
-	}
-	defer release()
-	if _, f, err = askAt[int](c, t, e.aim, "collectElements", func(local aim) any { return evaluation{aim: local, All: e.All} }); err == nil {
-		nodes, err = t.picked(c, f)
-	}
-	return f, nodes, err
-}
-
-// picked returns the elements that the agent last picked, by the ids that all worlds share.
-func (t *tab) picked(c *call, f *frame) ([]cdp.BackendNodeID, error) {
-	s := f.agent.session
-	group, release := objectGroup(f.agent)
-	defer release()
-	list, err := do(c, t, s, runtime.Evaluate, runtime.EvaluateParams{Expression: "cuad.takeCollected()", UniqueContextID: f.agent.unique, ObjectGroup: group})
-	if err != nil {
-		return nil, err
-	}
-	items, err := do(c, t, s, runtime.GetProperties, runtime.GetPropertiesParams{ObjectID: list.Result.ObjectID, OwnProperties: new(true)})
-	var replies []pending[dom.DescribeNodeResult]
-	for _, item := range items.Result {
-		if item.Value != nil && item.Value.Subtype == "node" {
-			replies = append(replies, send(s, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: item.Value.ObjectID}))
-		}
-	}
-	var nodes []cdp.BackendNodeID
-	for _, reply := range replies {
-		described, err := get(c, t, s, reply)
-		if err != nil {
-			return nil, err
-		}
-		nodes = append(nodes, described.Node.BackendNodeID)
-	}
-	return nodes, err
-}
-
-// exceptionText is an exception's message, without its stack.
-func exceptionText(details *runtime.ExceptionDetails) string {
-	text := details.Text
-	if details.Exception != nil {
-		text = cmp.Or(objectText(details.Exception), text)
-	}
-	text, _, _ = strings.Cut(text, "\n    at ")
-	return text
-}
-
-func objectText(o *runtime.RemoteObject) string {
-	var text string
-	if o.Type == "string" && decodeCDP(o.Value, &text) == nil {
-		return text
-	}
-	if o.Preview == nil || o.Subtype == "error" {
-		return cmp.Or(o.Description, string(o.Value), string(o.Type))
-	}
-	var parts []string
-	for _, p := range o.Preview.Properties {
-		if o.Subtype == "array" {
-			parts = append(parts, p.Value)
-		} else {
-			parts = append(parts, p.Name+": "+p.Value)
-		}
-	}
-	if o.Subtype == "array" {
-		return "[" + strings.Join(parts, ", ") + "]"
-	}
-	return "{" + strings.Join(parts, ", ") + "}"
+	return pageValue(returned.Value), nil
 }

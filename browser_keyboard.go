@@ -4,298 +4,276 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"runtime"
-	"slices"
 	"strings"
-	"sync"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/chromedp/kb"
 )
 
-// Text goes in as real input, and only after the page has said that the right
-// field has the focus and can take it. Then the field is read back.
+// Text goes in as real input, and only after the page has said that the right field has the focus and can take it.
+// Then the field is read back.
 
-var modifierBits = map[key]int64{keyAlt: 1, keyControl: 2, keyMeta: 4, keyShift: 8}
+// A fillStep is what is left of setValue once the page has done what needs no real input.
+type fillStep string
 
-// usKeys has the keys of a US keyboard by name, and by code with Shift.
-var usKeys = sync.OnceValue(func() map[string]*kb.Key {
-	keys := map[string]*kb.Key{}
-	for r, k := range kb.Keys {
-		if k.Shift {
-			keys["Shift+"+k.Code] = k
-		}
-		if r != '\n' {
-			keys[k.Key] = k
-		}
+const (
+	fillByTyping   fillStep = "type"
+	fillByClicking fillStep = "check"
+	fillIsEntered  fillStep = "verify"
+	fillIsDone     fillStep = "nothing"
+)
+
+// A fieldState is what a document says of where input will go.
+type fieldState struct {
+	Next     fillStep    `json:"next"`
+	IsSecret bool        `json:"secret"`
+	ByKeys   bool        `json:"keys"`  // it has to be typed a key at a time
+	Frame    cdp.FrameID `json:"frame"` // set if the focus is in a child frame
+}
+
+type inputArguments struct {
+	target
+	Text   string `json:"text"`
+	Typing bool   `json:"typing,omitempty"` // the field has to take text
+	ByKeys bool   `json:"keys,omitempty"`
+}
+
+// An elementText is an element's text, with what is needed to compare it.
+type elementText struct {
+	Name      string `json:"name"`
+	Text      string `json:"text"`
+	Collapsed bool   `json:"collapsed"`
+	IsSecret  bool   `json:"secret"`
+}
+
+const (
+	beginFillRequest  pageRequest[inputArguments, fieldState]  = "beginFill"
+	endFillRequest    pageRequest[inputArguments, elementText] = "endFill"
+	beginInputRequest pageRequest[inputArguments, fieldState]  = "beginInput"
+	endInputRequest   pageRequest[inputArguments, string]      = "endInput"
+)
+
+func (t *tab) setValue(c *call, on target, value string) (check, error) {
+	if t.dialogs.typeText(on, value, true) {
+		return nil, nil
 	}
-	return keys
-})
-
-func (g *gesture) key(kind input.DispatchKeyEventType, k key) {
-	event := input.DispatchKeyEventParams{Type: kind, Key: string(k), Modifiers: g.modifiers}
-	if known := usKeys()[string(k)]; known != nil {
-		if shifted := usKeys()["Shift+"+known.Code]; shifted != nil && g.modifiers&modifierBits[keyShift] != 0 {
-			known = shifted
-		}
-		if known.Shift {
-			event.Modifiers |= modifierBits[keyShift]
-		}
-		event.Key, event.Code, event.WindowsVirtualKeyCode = known.Key, known.Code, known.Windows
-	}
-	switch typing := g.modifiers&^modifierBits[keyShift] == 0; {
-	case kind == "keyUp":
-	case typing && k == keyEnter:
-		event.Text = "\r"
-	case typing && k.character() != 0:
-		event.Text = event.Key
-	default:
-		event.Type, event.Commands = "rawKeyDown", macCommands(g.modifiers, k)
-	}
-	g.tabbed = g.tabbed || k == "Tab"
-	g.sent = append(g.sent, send(g.t.session, input.DispatchKeyEvent, event))
-}
-
-// macCommands are the editing commands that on a Mac come from the system's menus.
-func macCommands(modifiers int64, k key) []string {
-	if runtime.GOOS != "darwin" {
-		return nil
-	}
-	meta := modifierBits[keyMeta]
-	return map[int64]map[key][]string{
-		meta:                          {"a": {"selectAll"}, "z": {"undo"}, "ArrowLeft": {"moveToLeftEndOfLine"}, "ArrowRight": {"moveToRightEndOfLine"}},
-		meta | modifierBits[keyShift]: {"z": {"redo"}},
-	}[modifiers][k]
-}
-
-func (g *gesture) down(keys []key) {
-	for _, k := range keys {
-		g.modifiers |= modifierBits[k]
-		g.key("keyDown", k)
-	}
-}
-
-func (g *gesture) up(keys []key) {
-	for _, k := range slices.Backward(keys) {
-		g.modifiers &^= modifierBits[k]
-		g.key("keyUp", k)
-	}
-}
-
-func (g *gesture) press(keys ...key) {
-	g.down(keys)
-	g.up(keys)
-}
-
-func (g *gesture) insert(text string) {
-	g.sent = append(g.sent, send(g.t.session, input.InsertText, input.InsertTextParams{Text: text}))
-}
-
-func (a textAction) at(local aim) any {
-	a.aim = local
-	return a
-}
-
-// A field is what the page says of where input will go.
-type field struct {
-	Next   string      `json:"next"` // for setValue: "type", "check", "verify" or "nothing"
-	Secret bool        `json:"secret"`
-	Keys   bool        `json:"keys"` // it has to be typed a key at a time
-	Frame  cdp.FrameID `json:"frame"`
-}
-
-// change is askAt for a request that itself acts, and so is never made twice.
-func change[R any](c *call, t *tab, a aim, request string, arguments func(aim) any) (result R, at *frame, err error) {
-	err = t.attempt(c, a, func(f *frame, local aim) (err error) {
-		at = f
-		result, err = askOnce[R](c, t, f, local, request, arguments(local))
-		return err
+	field, d, err := beginFillRequest.actAt(c, t, on, func(local target) inputArguments {
+		return inputArguments{target: local, Text: value}
 	})
-	return result, at, err
+	if err != nil {
+		return nil, err
+	}
+	if field.IsSecret {
+		c.rememberPassword(value)
+	}
+	switch field.Next {
+	case fillIsDone:
+		return nil, nil
+	case fillByClicking:
+		return nil, errIsCheckbox
+	case fillByTyping:
+		if err := d.replaceSelection(c, value); err != nil {
+			return nil, err
+		}
+	case fillIsEntered:
+	default:
+		// A dialog opened, on the change or already on the focus, so the page has not answered.
+		return nil, fmt.Errorf("tab %s %w, so the value may not be set; answer it, and observe", t.id, errDialog)
+	}
+	return checkValue(value, func(c *call) (*fieldText, error) {
+		held, err := endFillRequest.verify(c, d, inputArguments{Text: value})
+		if held == nil {
+			return nil, err
+		}
+		return &fieldText{name: oneLine(held.Name), text: held.Text, collapsed: held.Collapsed, secret: held.IsSecret}, err
+	}), nil
 }
 
-// askOnce is ask for a request that acts. Only the page's own refusal may pass:
-// a document that went away may have done so because of the action.
-func askOnce[R any](c *call, t *tab, f *frame, a aim, request string, arguments any) (result R, err error) {
-	if err := t.uncovered(c, f, a); err != nil {
-		return result, err
-	}
-	t.stir(f)
-	switch result, err = ask[R](c, t, f, request, arguments); {
-	case errors.Is(err, errDialog):
-		return result, nil
-	case tookEffect(err):
-		return result, errors.New("the page or frame went away during the action, which may have taken effect; observe before you try again")
-	}
-	return result, err
-}
-
-func (t *tab) setValue(c *call, a textAction) error {
-	if t.typeInDialog(a, true) {
-		return nil
-	}
-	target, f, err := change[field](c, t, a.aim, "beginFill", a.at)
+func (d *document) replaceSelection(ctx context.Context, text string) error {
+	g, err := d.beginGesture(ctx)
 	if err != nil {
 		return err
 	}
-	switch target.Next {
-	case "check":
-		checked, err := a.asChecked()
-		if err != nil {
-			return err
-		}
-		return t.setChecked(c, checkAction{a.aim, checked})
-	case "nothing":
-		return nil
-	case "": // a dialog opened: on the change, or already on the focus
-		return fmt.Errorf("tab %s %w, so the value may not be set; answer it, and observe", t.id, errDialog)
-	case "type":
-		if target.Secret {
-			t.keepSecret(a.Text)
-		}
-		g, err := t.begin(c, f)
-		if err != nil {
-			return err
-		}
-		if a.Text == "" {
-			g.press("Delete")
-		} else {
-			g.insert(a.Text)
-		}
-		if err := g.wait(c); err != nil {
-			return err
-		}
+	if text == "" {
+		g.press("Delete")
+	} else {
+		g.insertText(text)
 	}
-	return t.readBack(c, f, "endFill", a)
+	return g.wait(ctx)
 }
 
-type selectAction struct {
-	aim
-	Options json.RawMessage `json:"options"`
-}
-
-func (t *tab) selectOption(c *call, a selectAction) ([]string, error) {
-	values, _, err := change[[]string](c, t, a.aim, "selectOptions", func(local aim) any { return selectAction{local, a.Options} })
-	return values, err
-}
-
-func (t *tab) selectText(c *call, a textAction) error {
-	if err := a.checkSelection(); err != nil {
-		return err
-	}
-	_, _, err := askAt[any](c, t, a.aim, "selectText", a.at)
-	return err
-}
-
-// focus gives the focus to the aim. With no aim it follows the focus through the
-// frames, so that no key reaches one that is not approved.
-func (t *tab) focus(c *call, a textAction, typing bool) (g *gesture, at *frame, err error) {
-	if a.Point != nil {
-		return nil, nil, errors.New("keys go to an element's index, or to null for the focus; to type at a point, click it first")
-	}
-	var target field
-	err = t.attempt(c, a.aim, func(f *frame, local aim) error {
-		if err := t.uncovered(c, f, local); err != nil {
+// giveFocus gives the focus to the input's target, and returns the document that has it.
+// With no target it follows the focus through the frames, so that no key reaches one that is not approved.
+func giveFocus(c *call, t *tab, wanted inputArguments) (focused *document, field fieldState, err error) {
+	err = withTarget(c, t, wanted.target, func(d *document, local target) error {
+		if err := d.checkUncovered(c, local); err != nil {
 			return err
 		}
-		request := a
-		request.aim = local
-		for at = nil; at != f; {
-			at = f
-			f, err = t.descend(c, at, func() (_ cdp.FrameID, err error) {
-				target, err = ask[field](c, t, at, "beginInput", struct {
-					textAction
-					Typing bool `json:"typing"`
-				}{request, typing})
-				return target.Frame, err
+		request := wanted
+		request.target = local
+		for {
+			child, err := d.enterChild(c, func() (_ cdp.FrameID, err error) {
+				field, err = beginInputRequest.query(c, d, request)
+				return field.Frame, err
 			})
-			if err != nil {
+			if err != nil || child == d {
+				focused = d
 				return err
 			}
-			request.aim = aim{} // further in, it is whatever has the focus
+			d = child
+			request.target = target{} // further in, it is whatever has the focus
 		}
-		return nil
 	})
-	if err != nil {
-		return nil, nil, err
+	if err == nil && field.IsSecret {
+		c.rememberPassword(wanted.Text)
 	}
-	if target.Secret && len(a.Text) > 1 && (typing || a.Format != "") {
-		t.keepSecret(a.Text)
-	}
-	g, err = t.begin(c, at)
-	g.byKeys = target.Keys
-	return g, at, err
+	return focused, field, err
 }
 
-func (t *tab) typeText(c *call, a textAction) error {
-	if t.typeInDialog(a, false) {
-		return nil
+func (t *tab) typeText(c *call, on target, text string, byKeys bool) (check, error) {
+	if t.dialogs.typeText(on, text, false) {
+		return nil, nil
 	}
-	g, f, err := t.focus(c, a, true)
-	if err != nil || a.Text == "" {
-		return err
+	d, field, err := giveFocus(c, t, inputArguments{target: on, Text: text, Typing: true, ByKeys: byKeys})
+	if err != nil || text == "" {
+		return nil, err
 	}
-	var keyed []rune
-	if g.byKeys {
-		keyed = []rune(strings.ReplaceAll(a.Text, "\r\n", "\n"))
+	if field.ByKeys {
+		d, err = d.typeKeys(c, text)
 	} else {
-		g.insert(a.Text)
+		err = d.replaceSelection(c, text)
 	}
-	for i, r := range keyed {
-		if t.locked(func() { err = t.obstacle() }); err != nil {
-			return fmt.Errorf("only %d characters were typed: %w", i, err)
+	if err != nil {
+		return nil, err
+	}
+	return func(c *call) error {
+		remark, err := endInputRequest.verify(c, d, inputArguments{Text: text})
+		if remark != nil && *remark != "" {
+			c.note(*remark)
+		}
+		return err
+	}, nil
+}
+
+// typeKeys presses a key for each character, and returns the document that has the focus in the end.
+func (d *document) typeKeys(c *call, text string) (*document, error) {
+	t := d.tab
+	g, err := d.beginGesture(c)
+	if err != nil {
+		return nil, err
+	}
+	for typed, r := range []rune(strings.ReplaceAll(text, "\r\n", "\n")) {
+		t.withLock(func() { err = t.obstacleLocked() })
+		if err != nil {
+			return nil, fmt.Errorf("only %d characters were typed: %w", typed, err)
 		}
 		g.press(keyOfRune(r))
 		if err := cmp.Or(g.wait(c), context.Cause(c)); err != nil {
-			return err
+			return nil, err
 		}
-		if r == '\t' { // which may lead into a frame
-			if _, f, err = t.focus(c, textAction{}, false); err != nil {
-				return fmt.Errorf("the text was typed only up to a tab: %w", err)
+		// A tab may lead into a frame.
+		if r == '\t' {
+			if d, _, err = giveFocus(c, t, inputArguments{}); err != nil {
+				return nil, fmt.Errorf("the text was typed only up to a tab: %w", err)
 			}
 		}
 	}
-	if err := g.wait(c); err != nil {
+	return d, nil
+}
+
+func (t *tab) pressKey(c *call, on target, chord []keyName, hold time.Duration) error {
+	if handled, err := t.dialogs.pressKey(c, chord); handled {
 		return err
 	}
-	return t.readBack(c, f, "endInput", a)
-}
-
-// readBack has the frame compare its field with the text, and passes on its remark.
-func (t *tab) readBack(c *call, f *frame, request string, a textAction) error {
-	note, _, err := check[string](c, t, f, request, textAction{Text: a.Text})
-	if note != "" {
-		t.out.note(note)
-	}
-	return err
-}
-
-func (t *tab) pressKey(c *call, a textAction) error {
-	keys, err := parseChord(a.Text)
+	d, _, err := giveFocus(c, t, inputArguments{target: on})
 	if err != nil {
 		return err
 	}
-	if handled, err := t.pressInDialog(c, keys); handled {
-		return err
+	if event := clipboardEventOf(chord); event != "" {
+		return d.useClipboard(c, event)
 	}
-	g, f, err := t.focus(c, a, false)
+	g, err := d.beginGesture(c)
 	if err != nil {
 		return err
 	}
-	if event := clipboardChord(keys); event != "" {
-		return t.useClipboard(c, f, event)
+	g.keysDown(chord)
+	if hold > 0 {
+		sleep(c, hold)
 	}
-	g.down(keys)
-	if a.Hold > 0 {
-		sleep(c, fromMilliseconds(a.Hold))
-	}
-	g.up(keys)
+	g.keysUp(chord)
 	if err := g.wait(c); err != nil {
 		return err
 	}
-	_, _, err = t.inputReport(c, f) // a round trip, after which a navigation that it began is known
+	// This is also a round trip, after which a navigation that the key began is known.
+	_, err = d.readInputOutcome(c)
 	return err
+}
+
+// A textSelection is a range of an element's text, in UTF-16 units. The page refuses it if the text has changed.
+type textSelection struct {
+	target
+	Text  string `json:"text"`
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+}
+
+const (
+	selectableTextRequest pageRequest[target, elementText] = "selectableText"
+	selectRangeRequest    pageRequest[textSelection, none] = "selectRange"
+)
+
+func (t *tab) selectableText(c *call, on target) (selectableText, error) {
+	element, _, err := selectableTextRequest.queryAt(c, t, on, targetOnly)
+	text := element.Text
+	selectRange := func(c *call, start, end int) error {
+		_, _, err := selectRangeRequest.queryAt(c, t, on, func(local target) textSelection {
+			return textSelection{local, text, utf16Length(text[:start]), utf16Length(text[:end])}
+		})
+		return err
+	}
+	return selectableText{oneLine(element.Name), text, element.Collapsed, selectRange}, err
+}
+
+// An optionChoice is a <select>'s option: by its value or label as plain text, or by the fields of an object.
+type optionChoice struct {
+	Text *looseText `json:"text,omitempty"`
+	optionFields
+}
+
+type optionFields struct {
+	Value *looseText `json:"value,omitempty"`
+	Label *looseText `json:"label,omitempty"`
+	Index *int       `json:"index,omitempty"`
+}
+
+func (o *optionChoice) decodeArgument(name string, raw json.RawMessage) error {
+	if !isPlainObject(raw) {
+		return decodeInto(&o.Text, name, raw)
+	}
+	if err := decodeInto(&o.optionFields, name, raw); err != nil {
+		return err
+	}
+	if o.optionFields == (optionFields{}) {
+		return argumentErrorf("an option needs a value, a label or an index")
+	}
+	return nil
+}
+
+type selectOptionArguments struct {
+	Values []optionChoice `json:"values"`
+}
+
+type optionsRequest struct {
+	target
+	Options []optionChoice `json:"options"`
+}
+
+const selectOptionsRequest pageRequest[optionsRequest, []string] = "selectOptions"
+
+func selectOption(c *call, t *tab, a selectOptionArguments) ([]string, error) {
+	values, _, err := selectOptionsRequest.actAt(c, t, c.target, func(local target) optionsRequest {
+		return optionsRequest{local, append([]optionChoice{}, a.Values...)}
+	})
+	return values, err
 }

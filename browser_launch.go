@@ -18,22 +18,39 @@ import (
 	"github.com/chromedp/chromedp/remote"
 )
 
-// The browser is reached over a pipe: there is no port for others to use, and it
-// exits when its owner dies.
+// A browser that the runtime starts is reached over a pipe.
+// So there is no port for others to use, and the browser exits when its owner dies.
 
 // throwawayPreferences turn off what remembers passwords, addresses and visits.
-// There is no later time to remember them for, and their bubbles slow every form.
-const throwawayPreferences = `{"credentials_enable_service": false, "autofill": {"profile_enabled": false, "credit_card_enabled": false}, "history": {"saving_disabled": true}}`
+// There is no later time to remember them for, and their bubbles slow every form down.
+const throwawayPreferences = `{
+	"credentials_enable_service": false,
+	"autofill": {"profile_enabled": false, "credit_card_enabled": false},
+	"history": {"saving_disabled": true}
+}`
 
 var automationFlags = []string{
-	"--remote-debugging-pipe", "--no-startup-window", "--disable-breakpad", "--disable-smooth-scrolling", "--disable-popup-blocking",
+	"--remote-debugging-pipe",
+	"--no-startup-window",
+	"--disable-breakpad",
+	"--disable-smooth-scrolling",
+	"--disable-popup-blocking",
+	"--disable-hang-monitor",
+	"--disable-ipc-flooding-protection",
+	"--disable-back-forward-cache",
+	"--allow-pre-commit-input",
+
 	// A tab in the background has to work like the one in front.
-	"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
-	"--disable-hang-monitor", "--disable-ipc-flooding-protection", "--allow-pre-commit-input", "--disable-back-forward-cache",
-	"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,PaintHolding,Prerender2,HttpsUpgrades,NetworkTimeServiceQuerying," +
-		// A renderer for toolbars that nobody uses, and a new frame for each navigation.
+	"--disable-background-timer-throttling",
+	"--disable-backgrounding-occluded-windows",
+	"--disable-renderer-backgrounding",
+
+	"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication," +
+		"PaintHolding,Prerender2,HttpsUpgrades,NetworkTimeServiceQuerying," +
+		// These would cost a renderer for toolbars that nobody uses, and a new frame for each navigation.
 		"PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,RenderDocument",
-	"--enable-features=CDPScreenshotNewSurface", // one frame for a screenshot, not two
+	// With this a screenshot takes one frame, and not two.
+	"--enable-features=CDPScreenshotNewSurface",
 }
 
 var headlessFlags = []string{"--headless", "--hide-scrollbars", "--mute-audio", "--disable-gpu"}
@@ -46,52 +63,71 @@ type browserProcess struct {
 	exited  chan struct{}
 }
 
-func launchBrowser(s builtinSettings) (_ *browserProcess, _ chromedp.Transport, err error) {
-	p := &browserProcess{profile: browserProfile{dir: throwawayProfile(s.Dir)}, stderr: &tailBuffer{}, exited: make(chan struct{})}
-	if name := s.Browser.Profile; name != "" {
-		holder := fmt.Sprintf("session %s; free it with: cuad stop --session %s", s.Session, shellQuote(s.Session))
-		if p.profile, err = keptProfile(s.State, name, holder); err != nil {
-			return nil, nil, err
-		}
-	} else if os.Mkdir(p.profile.dir, 0o700) == nil {
-		_ = writePrivate(filepath.Join(p.profile.dir, "Default/Preferences"), []byte(throwawayPreferences)) // only a matter of speed
+func launchBrowser(settings builtinSettings) (*browserProcess, chromedp.Transport, error) {
+	profile, err := takeProfile(settings)
+	if err != nil {
+		return nil, nil, err
 	}
-	defer func() {
-		if err != nil {
-			p.profile.release()
-		}
-	}()
+	p := &browserProcess{profile: profile, stderr: &tailBuffer{}, exited: make(chan struct{})}
+	transport, err := p.start(settings.Browser)
+	if err != nil {
+		profile.release()
+		return nil, nil, err
+	}
+	return p, transport, nil
+}
+
+func takeProfile(settings builtinSettings) (browserProfile, error) {
+	if name := settings.Browser.Profile; name != "" {
+		session := settings.Session
+		holder := fmt.Sprintf("session %s; free it with: cuad stop --session %s", session, shellQuote(session))
+		return lockKeptProfile(settings.State, name, holder)
+	}
+	profile := browserProfile{dir: throwawayProfileDir(settings.Dir)}
+	if os.Mkdir(profile.dir, 0o700) == nil {
+		// The preferences are only a matter of speed.
+		_ = writePrivate(filepath.Join(profile.dir, "Default/Preferences"), []byte(throwawayPreferences))
+	}
+	return profile, nil
+}
+
+func (p *browserProcess) start(cfg browserConfig) (chromedp.Transport, error) {
 	flags := automationFlags
-	if s.Browser.Headless {
+	if cfg.Headless {
 		flags = slices.Concat(flags, headlessFlags)
 	}
-	if p.cmd, err = browserCommand(s.Browser, p.profile, flags...); err != nil {
-		return nil, nil, err
+	var err error
+	if p.cmd, err = browserCommand(cfg, p.profile, flags...); err != nil {
+		return nil, err
 	}
-	itsInput, commands, err := os.Pipe()
+	browserInput, commands, err := os.Pipe()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	defer itsInput.Close()
-	replies, itsOutput, err := os.Pipe()
+	defer browserInput.Close()
+	replies, browserOutput, err := os.Pipe()
 	if err != nil {
-		return nil, nil, errors.Join(err, commands.Close())
+		return nil, errors.Join(err, commands.Close())
 	}
-	defer itsOutput.Close()
+	defer browserOutput.Close()
 	transport := chromedp.NewPipeConn(replies, commands)
-	p.cmd.ExtraFiles, p.cmd.Stderr, p.cmd.WaitDelay = []*os.File{itsInput, itsOutput}, p.stderr, 50*time.Millisecond
+
+	// The browser's children may hold its standard error and its pipe open after it has exited.
+	p.cmd.WaitDelay = 50 * time.Millisecond
+	p.cmd.ExtraFiles = []*os.File{browserInput, browserOutput}
+	p.cmd.Stderr = p.stderr
 	if err := p.cmd.Start(); err != nil {
-		return nil, nil, errors.Join(fmt.Errorf("cannot start the browser: %w", err), transport.Close())
+		return nil, errors.Join(fmt.Errorf("cannot start the browser: %w", err), transport.Close())
 	}
 	go func() {
 		_ = p.cmd.Wait() // what it printed says more
 		close(p.exited)
-		_ = replies.SetReadDeadline(time.Now()) // a child of it may hold the pipe open
+		_ = replies.SetReadDeadline(time.Now()) // it may be closed already
 	}()
-	return p, transport, nil
+	return transport, nil
 }
 
-// end gives the browser grace to exit by itself, which saves a kept profile's cookies.
+// end gives the browser some time to exit by itself, and then kills it.
 func (p *browserProcess) end(grace time.Duration) {
 	select {
 	case <-p.exited:
@@ -102,9 +138,11 @@ func (p *browserProcess) end(grace time.Duration) {
 	p.profile.release()
 }
 
+const attachLimit = 10 * time.Second
+
 // dialBrowser attaches to a running browser, by its WebSocket or its HTTP address.
 func dialBrowser(ctx context.Context, address string) (chromedp.Transport, error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, attachLimit)
 	defer cancel()
 	u, err := url.Parse(address)
 	if err != nil {
@@ -121,7 +159,8 @@ func dialBrowser(ctx context.Context, address string) (chromedp.Transport, error
 		err = wrapped.Err // without the address, which may hold a token
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot attach to the browser at %s: %w\nstart it with --remote-debugging-port and a --user-data-dir, or check browser.cdp_url", u.Host, err)
+		return nil, fmt.Errorf("cannot attach to the browser at %s: %w\n"+
+			"start it with --remote-debugging-port and a --user-data-dir, or check browser.cdp_url", u.Host, err)
 	}
 	return conn, nil
 }

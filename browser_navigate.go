@@ -4,305 +4,232 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
+	"net/url"
 	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 )
 
-// A navPhase is how far the top frame's navigation has come.
-type navPhase int
+// These are the navigations that a script starts.
 
-const (
-	navIdle      navPhase = iota
-	navRequested          // by the page; it may yet come to nothing
-	navPending            // the browser is fetching
-	navParsing
-	navLoading // the document is there, but not all that it loads
-)
+const usualNavigationLimit = 30 * time.Second
 
-type navigationState struct {
-	phase       navPhase
-	requested   time.Time
-	loader      cdp.LoaderID
-	destination string // while one is pending
-	navigations int
-	documents   int
-	refusal     error // why the last one was held back for good
+type navigateArguments struct {
+	addressArguments
+	loadOption
 }
 
-const (
-	navigationLimit = 30 * time.Second
-	// requestedLimit is how long the browser has to take up a page's wish to navigate.
-	requestedLimit = 250 * time.Millisecond
-)
-
-func (t *tab) trackNavigation(m *cdproto.Message) {
-	on(m, page.FrameRequestedNavigation, func(e page.EventFrameRequestedNavigation) {
-		if e.FrameID == t.top.id && e.Disposition == "currentTab" && t.phase != navPending {
-			t.phase, t.requested = navRequested, time.Now()
-		}
-	})
-	on(m, page.FrameStartedNavigating, func(e page.EventFrameStartedNavigating) {
-		if e.FrameID == t.top.id && !strings.Contains(strings.ToLower(string(e.NavigationType)), "samedocument") {
-			t.phase, t.loader, t.destination, t.refusal, t.stirred = navPending, e.LoaderID, e.URL, nil, true
-		}
-	})
-	on(m, page.FrameNavigated, func(e page.EventFrameNavigated) {
-		if t.commit(e.Frame); e.Frame.ID == t.top.id {
-			t.leaveDocument(e)
-		}
-	})
-	on(m, page.NavigatedWithinDocument, func(e page.EventNavigatedWithinDocument) {
-		if t.frame(e.FrameID).url = e.URL; e.FrameID == t.top.id {
-			t.navigations++
-			if t.phase == navRequested {
-				t.phase = navIdle
-			}
-		}
-	})
-	on(m, page.DomContentEventFired, func(page.EventDomContentEventFired) {
-		if t.phase == navParsing {
-			t.phase = navLoading
-		}
-	})
-	on(m, page.FrameStoppedLoading, func(e page.EventFrameStoppedLoading) {
-		if e.FrameID == t.top.id && t.phase != navRequested {
-			t.phase, t.destination = navIdle, ""
-		}
-	})
-}
-
-func (t *tab) commit(about *cdp.Frame) {
-	f, inherited := t.frame(about.ID), t.openerSite
-	if about.ParentID != "" {
-		f.parent = t.frame(about.ParentID)
-	}
-	if f.parent != nil {
-		inherited = f.parent.site
-	}
-	f.url, f.site = cmp.Or(about.UnreachableURL, about.URL+about.URLFragment), siteOf(about.URL, inherited)
-}
-
-func (t *tab) leaveDocument(e page.EventFrameNavigated) {
-	t.phase, t.destination, t.crashed, t.stirred, t.chooser = navParsing, "", false, true, nil
-	if e.Type == "BackForwardCacheRestore" {
-		t.phase = navIdle
-	}
-	if e.Frame.URL != "about:blank" {
-		t.openerSite = ""
-	}
-	t.navigations++
-	t.documents++
-	maps.DeleteFunc(t.inFlight, func(_ network.RequestID, r *webRequest) bool { return r.loader != e.Frame.LoaderID })
-	for _, f := range t.frames {
-		if f.parent == t.top {
-			t.dropFrame(f.id)
-		}
-	}
-	if t.top.site != "" {
-		t.visits = appendBounded(t.visits, visit{t.top.url, time.Now()})
-	}
-}
-
-// permit returns the full address, once its site is approved.
-func (w *web) permit(c *call, typed string) (string, error) {
+// approveAddress completes an address as it was typed, and returns it once its site is approved.
+func approveAddress(c *call, typed string) (string, error) {
 	address, err := pageAddress(typed)
 	if err != nil {
 		return "", err
 	}
-	return address, w.gate.allow(c, siteOf(address, ""))
-}
-
-// arrive waits until the top frame's navigation, if there is one, has a document.
-func (t *tab) arrive(c *call, limit time.Duration) error {
-	for {
-		var since time.Duration
-		var requested bool
-		err := t.until(c, limit, func() bool {
-			since, requested = time.Since(t.requested), t.phase == navRequested
-			return t.phase != navPending && t.phase != navParsing || t.dialog != nil
-		})
-		if err != nil || !requested {
-			return err
-		}
-		if err = t.until(c, requestedLimit-since, func() bool { return t.phase != navRequested }); errors.Is(err, errWaitOver) {
-			t.locked(func() {
-				if t.phase == navRequested {
-					t.phase = navIdle
-				}
-			})
-		} else if err != nil {
-			return err
-		}
+	if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
+		password, _ := parsed.User.Password()
+		c.rememberPassword(password)
 	}
+	return address, c.runtime.gate.allowSite(c, siteOf(address, ""))
 }
 
-// ready is arrive for those who can work with half a document.
-func (t *tab) ready(c *call) error {
-	const patience = 10 * time.Second
-	err := t.arrive(c, patience)
-	if !errors.Is(err, errWaitOver) {
+func gotoURL(c *call, t *tab, a navigateArguments) error {
+	address, err := approveAddress(c, a.URL)
+	if err != nil {
 		return err
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.phase == navPending {
-		return fmt.Errorf("tab %s has waited %v for %s; try again, or go elsewhere with goto()", t.id, patience, shortLine(t.mask(t.destination), 200))
+	return navigateAndLoad(c, t, a.loadOption, func() error { return t.navigation.goTo(c, address) })
+}
+
+func goBack(c *call, t *tab, option loadOption) error {
+	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, -1) })
+}
+
+func goForward(c *call, t *tab, option loadOption) error {
+	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, 1) })
+}
+
+func reloadPage(c *call, t *tab, option loadOption) error {
+	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, 0) })
+}
+
+// navigateAndLoad waits for more than the document only if the script asked for that.
+func navigateAndLoad(c *call, t *tab, option loadOption, navigate func() error) error {
+	left := t.gate.countdown(c.timeoutOr(usualNavigationLimit))
+	if err := navigate(); err != nil || option.WaitUntil == "" {
+		return err
 	}
-	t.phase = navLoading
-	t.out.note(fmt.Sprintf("tab %s is still loading its document", t.id))
-	return nil
+	return t.navigation.waitForState(c, option.WaitUntil, left())
 }
 
-type navigation struct {
-	aim
-	URL string `json:"url"`
-	By  int    `json:"by"`
+// goTo goes to an address that has been approved.
+func (n *navigation) goTo(c *call, address string) error {
+	return n.navigate(c, address, page.Navigate.Method, page.NavigateParams{URL: address})
 }
 
-// whileNavigating is the obstacle of a call that a crashed tab can take.
-func (t *tab) whileNavigating() error {
-	if t.crashed && t.gone == nil {
+// goThroughHistory goes back or forward by steps. With 0 it reloads.
+func (n *navigation) goThroughHistory(c *call, steps int) error {
+	t := n.tab
+	reply := cdpSend(t.session, page.GetNavigationHistory, cdp.Empty{})
+	history, err := reply.awaitUnless(c, t, t.session, n.obstacleLocked)
+	if err != nil {
+		return err
+	}
+	to := int(history.CurrentIndex) + steps
+	// The blank page that a new tab starts on is no part of its history.
+	if to < 0 || steps < 0 && to == 0 && history.Entries[0].URL == blankPage {
+		return vendorErrorf("Cannot navigate back: no previous page in history.")
+	}
+	if to >= len(history.Entries) {
+		return vendorErrorf("Cannot navigate forward: no next page in history.")
+	}
+	entry := history.Entries[to]
+	if err := t.gate.allowSite(c, siteOf(entry.URL, "")); err != nil {
+		return err
+	}
+	if steps == 0 {
+		return n.navigate(c, entry.URL, page.Reload.Method, page.ReloadParams{})
+	}
+	params := page.NavigateToHistoryEntryParams{EntryID: entry.ID}
+	return n.navigate(c, entry.URL, page.NavigateToHistoryEntry.Method, params)
+}
+
+// obstacleLocked is the tab's, except that a crashed tab can be navigated.
+func (n *navigation) obstacleLocked() error {
+	if n.tab.crashed && n.tab.gone == nil {
 		return nil
 	}
-	return t.obstacle()
+	return n.tab.obstacleLocked()
 }
 
-func (t *tab) navigate(c *call, n navigation) error {
-	address, err := t.permit(c, n.URL)
+// A navigationAttempt is one command to navigate, and what has come of it. The manager's mutex guards it.
+type navigationAttempt struct {
+	navigation  *navigation
+	address     string
+	countBefore int
+
+	replied bool
+	reply   page.NavigateResult
+	failure error
+}
+
+// navigate sends a command that starts a navigation, and waits for its document.
+func (n *navigation) navigate(c *call, address, method string, params any) error {
+	t := n.tab
+	attempt, err := n.beginAttempt(c, address)
 	if err != nil {
 		return err
 	}
-	return t.leave(c, n.timeout(navigationLimit), address, func(reply func(*cdproto.Message)) {
-		t.session.post(page.Navigate.Method, page.NavigateParams{URL: address}, reply)
-	})
-}
-
-func (t *tab) travel(c *call, n navigation) error {
-	history, err := getUnless(c, t, t.session, send(t.session, page.GetNavigationHistory, cdp.Empty{}), t.whileNavigating)
-	if err != nil {
-		return err
-	}
-	//nolint:staticcheck // the vendor's wording
-	switch to := int(history.CurrentIndex) + n.By; {
-	case to < 0, to == 0 && n.By < 0 && history.Entries[0].URL == "about:blank":
-		return errors.New("Cannot navigate back: no previous page in history.")
-	case to >= len(history.Entries):
-		return errors.New("Cannot navigate forward: no next page in history.")
-	default:
-		entry := history.Entries[to]
-		if err := t.gate.allow(c, siteOf(entry.URL, "")); err != nil {
-			return err
-		}
-		return t.leave(c, navigationLimit, entry.URL, func(reply func(*cdproto.Message)) {
-			if n.By == 0 {
-				t.session.post(page.Reload.Method, page.ReloadParams{}, reply)
-			} else {
-				t.session.post(page.NavigateToHistoryEntry.Method, page.NavigateToHistoryEntryParams{EntryID: entry.ID}, reply)
-			}
-		})
-	}
-}
-
-// loosen stops a script that the page is stuck in. That cannot be done once a
-// navigation is waiting for the page.
-func (t *tab) loosen(c *call) error {
-	_, err := getUnless(c, t, t.session, send(t.session, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"}), t.leaving)
-	if errors.Is(err, errStuck) {
-		t.out.note(fmt.Sprintf("tab %s %v before it navigated", t.id, errStuck))
-	}
-	return context.Cause(c) // all else is for the navigation to find out
-}
-
-// leave starts a navigation and waits for its document.
-func (t *tab) leave(c *call, limit time.Duration, address string, start func(reply func(*cdproto.Message))) (err error) {
-	var (
-		before  int
-		replied bool
-		result  page.NavigateResult
-		failure error
-	)
-	if err := t.loosen(c); err != nil {
-		return err
-	}
-	t.locked(func() {
-		before, t.refusal, err = t.navigations, nil, cmp.Or(context.Cause(c), t.whileNavigating())
-		t.crashed = t.crashed && err != nil // from here on, a crash is a new one
-	})
-	if err != nil {
-		return err
-	}
-	start(func(m *cdproto.Message) {
-		t.locked(func() {
-			result, failure = decodeReply[page.NavigateResult](m)
-			replied = true
-			t.changed.notify()
+	t.session.post(method, params, func(reply *cdproto.Message) {
+		t.withLock(func() {
+			attempt.reply, attempt.failure = decodeReply[page.NavigateResult](reply)
+			attempt.replied = true
+			t.manager.changed.notifyLocked()
 		})
 	})
-	left := t.gate.limit(limit)
-	var outcome error
-	for stuckAt := stuckLimit; ; stuckAt = left() {
-		err = t.until(c, min(left(), stuckAt), func() bool {
-			if outcome = cmp.Or(t.obstacle(), t.refusal, failure); outcome == nil && result.ErrorText != "" && !result.IsDownload {
-				outcome = cannotOpen(t.id, t.mask(address), result.ErrorText)
-			}
-			return outcome != nil || result.IsDownload || replied && t.navigations > before && t.phase != navPending && t.phase != navParsing
-		})
-		if !errors.Is(err, errWaitOver) || left() <= 0 {
-			break
-		}
-		send(t.session, runtime.TerminateExecution, cdp.Empty{}) // a page in a loop does not let go
+
+	left := t.gate.countdown(c.timeoutOr(usualNavigationLimit))
+	err = t.waitUntil(c, min(left(), stuckLimit), attempt.isOverLocked)
+	if errors.Is(err, errTimedOut) && left() > 0 {
+		cdpSend(t.session, runtime.TerminateExecution, cdp.Empty{}) // a page that is in a loop does not let go
+		err = t.waitUntil(c, left(), attempt.isOverLocked)
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if result.IsDownload {
-		t.acted = t.top
-	}
-	switch {
-	case err == nil:
-		return outcome
-	case t.navigations > before && errors.Is(err, errWaitOver):
-		t.phase = navLoading
-		t.out.note(fmt.Sprintf("tab %s is still loading its document", t.id))
-		return nil
-	case t.navigations == before:
-		send(t.session, page.StopLoading, cdp.Empty{}) // or it would arrive during some later job
-		t.phase = navIdle
-	}
-	if errors.Is(err, errWaitOver) {
-		return fmt.Errorf("Timed out waiting for tab %s to navigate to %s.", t.id, t.mask(address)) //nolint:staticcheck // the vendor's wording
-	}
-	t.out.note(fmt.Sprintf("tab %s was still waiting for %s", t.id, t.mask(address)))
+	t.withLock(func() { err = attempt.concludeLocked(err) })
 	return err
 }
 
-func cannotOpen(tab, address, reason string) error {
-	advice := ""
+func (n *navigation) beginAttempt(ctx context.Context, address string) (*navigationAttempt, error) {
+	t := n.tab
+	// This stops a script that the page is stuck in, which cannot be done once a navigation is waiting for the page.
+	// Any other failure is for the navigation itself to find.
+	if _, err := ping(t.session).awaitUnless(ctx, t, t.session, t.obstacleOrLeavingLocked); errors.Is(err, errStuck) {
+		t.notef("%v before it navigated", errStuck)
+	}
+
+	t.manager.mu.Lock()
+	defer t.manager.mu.Unlock()
+	if err := cmp.Or(context.Cause(ctx), n.obstacleLocked()); err != nil {
+		return nil, err
+	}
+	n.refusal = nil
+	t.crashed = false // from here on, a crash is a new one
+	return &navigationAttempt{navigation: n, address: address, countBefore: n.count}, nil
+}
+
+func (a *navigationAttempt) hasArrivedLocked() bool { return a.navigation.count > a.countBefore }
+
+// failureLocked returns why the navigation will not arrive, if that is known.
+func (a *navigationAttempt) failureLocked() error {
+	t := a.navigation.tab
+	if err := cmp.Or(t.obstacleLocked(), a.navigation.refusal, a.failure); err != nil {
+		return err
+	}
+	if a.reply.ErrorText != "" && !a.reply.IsDownload {
+		return errCannotOpen(t.id, a.address, a.reply.ErrorText)
+	}
+	return nil
+}
+
+func (a *navigationAttempt) isOverLocked() bool {
+	hasDocument := a.replied && a.hasArrivedLocked() && !a.navigation.awaitsDocumentLocked()
+	return hasDocument || a.reply.IsDownload || a.failureLocked() != nil
+}
+
+// concludeLocked returns the navigation's outcome, given how the wait for it ended.
+func (a *navigationAttempt) concludeLocked(waitErr error) error {
+	n := a.navigation
+	t := n.tab
+	if a.reply.IsDownload {
+		t.activity.actedOn = t.frames.top
+	}
+	if waitErr == nil {
+		return a.failureLocked()
+	}
+	timedOut := errors.Is(waitErr, errTimedOut)
+	if timedOut && a.hasArrivedLocked() {
+		n.acceptPartialDocumentLocked()
+		return nil
+	}
+	if !a.hasArrivedLocked() {
+		cdpSend(t.session, page.StopLoading, cdp.Empty{}) // or it would arrive during some later job
+		n.phase = navigationIdle
+	}
+	if timedOut {
+		return vendorErrorf("Timed out waiting for tab %s to navigate to %s.", t.id, a.address)
+	}
+	t.notef("was still waiting for %s", a.address)
+	return waitErr
+}
+
+func errCannotOpen(tabID, address, reason string) error {
+	const maxShownAddress = 300
+	var advice string
 	switch {
 	case strings.Contains(reason, "ERR_CERT"), strings.Contains(reason, "ERR_SSL"):
-		advice = "; the browser does not trust the site's certificate: have the user trust its issuer, or for a test server add its key with --ignore-certificate-errors-spki-list to browser.args"
+		advice = "; the browser does not trust the site's certificate: have the user trust its issuer, " +
+			"or for a test server add its key with --ignore-certificate-errors-spki-list to browser.args"
 	case strings.Contains(reason, "ERR_CONNECTION_REFUSED"):
 		advice = "; is the server running?"
 	case strings.Contains(reason, "ERR_NAME_NOT_RESOLVED"):
 		advice = "; check the host's name, the network and the proxy"
 	}
-	return fmt.Errorf("Browser Use cannot open %s in tab %s. Browser reported: %s%s", shortLine(address, 300), tab, reason, advice) //nolint:staticcheck // the vendor's wording
+	return vendorErrorf("Browser Use cannot open %s in tab %s. Browser reported: %s%s",
+		shortLine(address, maxShownAddress), tabID, reason, advice)
 }
 
-func (t *tab) address(c *call, _ aim) (address string, err error) {
-	err = t.ready(c)
-	t.locked(func() { address = t.mask(cmp.Or(t.top.url, "about:blank")) })
-	return address, err
+func readURL(c *call, t *tab, _ none) (string, error) {
+	err := t.navigation.waitUsable(c)
+	var address string
+	t.withLock(func() { address = t.frames.top.url })
+	return cmp.Or(address, blankPage), err
 }
 
-func (t *tab) readTitle(c *call, _ aim) (string, error) {
-	title, _, err := askAt[string](c, t, aim{}, "title", func(aim) any { return nil })
+const titleRequest pageRequest[target, string] = "title"
+
+func readTitle(c *call, t *tab, _ none) (string, error) {
+	title, _, err := titleRequest.queryAt(c, t, target{}, targetOnly)
 	return title, err
 }

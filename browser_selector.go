@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,227 +10,279 @@ import (
 	"sync"
 )
 
-// A step is one part of a locator, which embed/js/page/locate.js resolves.
-type step struct {
-	Kind   string          `json:"kind"`
-	Value  string          `json:"value,omitempty"`
-	Match  *pattern        `json:"match,omitempty"`
-	Steps  []step          `json:"steps,omitempty"`
-	States json.RawMessage `json:"states,omitempty"`
-	N      int             `json:"n,omitempty"`
-	Not    bool            `json:"not,omitempty"`
-}
+// Selectors are parsed here and nowhere else. The page gets only steps.
 
-// A pattern is text or a JavaScript regular expression.
-type pattern struct {
-	Text   string  `json:"text,omitempty"`
-	Exact  bool    `json:"exact,omitempty"`
-	Regexp *string `json:"regexp,omitempty"`
-	Flags  string  `json:"flags,omitempty"`
-}
+var errEmptySelector = errors.New("a part of it is empty")
 
-func (p *pattern) String() string {
-	if p.Regexp != nil {
-		return "/" + *p.Regexp + "/" + p.Flags
-	}
-	return strconv.Quote(p.Text)
-}
-
-// describeSteps names a locator in an error.
-func describeSteps(steps []step) string {
-	parts := make([]string, len(steps))
-	for i, s := range steps {
-		words := []string{s.Kind, s.Value, describeSteps(s.Steps)}
-		if s.Match != nil {
-			words = append(words, s.Match.String())
-		} else if s.Kind == "nth" {
-			words = append(words, strconv.Itoa(s.N))
-		}
-		parts[i] = strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
-	}
-	return strings.Join(parts, " >> ")
-}
-
-// parseSelector reads Playwright's selectors: CSS with :has-text(), :text(),
-// :text-is() and :visible, the engines below, and chains of them joined by >>.
+// parseSelector reads Playwright's selectors: CSS with :has-text(), :text(), :text-is() and :visible,
+// the engines of parseEngine, and chains of those joined by >>.
 func parseSelector(selector string) ([]step, error) {
 	var steps []step
-	for rest, chained := selector, true; chained; {
-		part := splitOutside(rest, ">>")[0]
-		if body, ok := strings.CutPrefix(strings.TrimSpace(part), "text="); ok && strings.IndexAny(body, `"'/`) != 0 {
-			part, _, _ = strings.Cut(part, ">>") // in bare text, quotes and brackets need no partner
-		}
-		rest, chained = strings.CutPrefix(rest[len(part):], ">>")
-		more, err := parseEngine(strings.TrimSpace(part))
+	for rest, more := selector, true; more; {
+		part := firstInChain(rest)
+		rest, more = strings.CutPrefix(rest[len(part):], ">>")
+		parsed, err := parseEngine(strings.TrimSpace(part))
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the selector %q: %w", shortLine(selector, 200), err)
+			return nil, fmt.Errorf("cannot read the selector %q: %w", shortLine(selector, maxQuotedText), err)
 		}
-		steps = append(steps, more...)
+		steps = append(steps, parsed...)
 	}
 	return steps, nil
 }
 
-var roleSelector = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\w+)(?:\[name=(/.*/[imsu]*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\]"']+?)(?:\s*\b([is]))?\])?$`)
-})
+func firstInChain(chain string) string {
+	part := splitOutside(chain, ">>")[0]
+	// In bare text, a quote or a bracket needs no partner.
+	if text, ok := strings.CutPrefix(strings.TrimSpace(part), "text="); ok && strings.IndexAny(text, `"'/`) != 0 {
+		part, _, _ = strings.Cut(part, ">>")
+	}
+	return part
+}
 
 func parseEngine(part string) ([]step, error) {
-	engine, body, _ := strings.Cut(part, "=")
 	switch {
 	case part == "":
-		return nil, errors.New("a part of it is empty")
+		return nil, errEmptySelector
 	case strings.HasPrefix(strings.TrimLeft(part, "("), "//"), strings.HasPrefix(part, ".."):
-		return []step{{Kind: "xpath", Value: part}}, nil
-	case part[0] == '"' || part[0] == '\'':
-		return []step{{Kind: "text", Match: parsePattern(part)}}, nil
+		return []step{{Kind: stepXPath, Value: part}}, nil
+	case isQuote(part[0]):
+		return []step{{Kind: stepText, Match: parsePattern(part)}}, nil
 	}
-	switch engine {
+	switch engine, body, _ := strings.Cut(part, "="); engine {
 	case "css":
 		return parseCSS(body)
 	case "xpath":
-		return []step{{Kind: "xpath", Value: body}}, nil
+		return []step{{Kind: stepXPath, Value: body}}, nil
 	case "text":
-		return []step{{Kind: "text", Match: parsePattern(body)}}, nil
+		return []step{{Kind: stepText, Match: parsePattern(body)}}, nil
 	case "id", "data-testid":
-		return []step{{Kind: "attribute", Value: engine, Match: &pattern{Text: parsePattern(body).Text, Exact: true}}}, nil
+		exactly := &pattern{Text: parsePattern(body).Text, Exact: true}
+		return []step{{Kind: stepAttribute, Value: engine, Match: exactly}}, nil
 	case "visible":
-		return []step{{Kind: "visible", Not: body == "false"}}, nil
+		return []step{{Kind: stepVisible, Not: body == "false"}}, nil
 	case "nth":
 		n, err := strconv.Atoi(body)
-		return []step{{Kind: "nth", N: n}}, err
+		return []step{{Kind: stepNth, N: n}}, err
 	case "role":
-		found := roleSelector().FindStringSubmatch(body)
-		if found == nil {
-			return nil, errors.New(`write role=button[name="Save"], or use getByRole`)
-		}
-		s := step{Kind: "role", Value: found[1]}
-		if found[2] != "" {
-			s.Match = parsePattern(found[2])
-			s.Match.Exact = found[3] != "i"
-		}
-		return []step{s}, nil
+		return parseRole(body)
 	}
 	return parseCSS(part)
 }
 
-// parsePattern reads /a regexp/, "exact text", or bare text that may be a part.
+// roleSelector has three groups: the role, the name, and "i" or "s" for how to compare the name.
+var roleSelector = sync.OnceValue(func() *regexp.Regexp {
+	const name = `/.*/[imsu]*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\]"']+?`
+	return regexp.MustCompile(`^(\w+)(?:\[name=(` + name + `)(?:\s*\b([is]))?\])?$`)
+})
+
+func parseRole(body string) ([]step, error) {
+	found := roleSelector().FindStringSubmatch(body)
+	if found == nil {
+		return nil, errors.New(`write role=button[name="Save"], or use getByRole`)
+	}
+	role, name, comparison := found[1], found[2], found[3]
+	parsed := step{Kind: stepRole, Value: role}
+	if name != "" {
+		parsed.Match = parsePattern(name)
+		parsed.Match.Exact = comparison != "i"
+	}
+	return []step{parsed}, nil
+}
+
+func isQuote(c byte) bool { return c == '"' || c == '\'' }
+
+// parsePattern reads /a regexp/, "exact text", or bare text that may be a part of the whole.
 func parsePattern(text string) *pattern {
 	text = strings.TrimSpace(text)
 	if end := strings.LastIndexByte(text, '/'); end > 0 && text[0] == '/' && strings.Trim(text[end+1:], "imsu") == "" {
 		return &pattern{Regexp: new(text[1:end]), Flags: text[end+1:]}
 	}
-	if len(text) < 2 || text[0] != text[len(text)-1] || text[0] != '"' && text[0] != '\'' {
+	isQuoted := len(text) >= 2 && isQuote(text[0]) && text[len(text)-1] == text[0]
+	if !isQuoted {
 		return &pattern{Text: text}
 	}
-	return &pattern{Text: strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`).Replace(text[1 : len(text)-1]), Exact: true}
+	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`)
+	return &pattern{Text: unescape.Replace(text[1 : len(text)-1]), Exact: true}
 }
 
 // parseCSS leaves to the browser all that it knows, and makes steps of the rest.
 func parseCSS(selector string) ([]step, error) {
 	var alternatives []step
-	plain := true
-	for _, one := range splitOutside(selector, ",") {
-		steps, err := parseComplex(strings.TrimSpace(one))
+	isPlainCSS := true
+	for _, alternative := range splitOutside(selector, ",") {
+		alternative = strings.TrimSpace(alternative)
+		steps, err := parseComplex(alternative)
 		if err != nil {
 			return nil, err
 		}
-		alternatives, plain = append(alternatives, step{Steps: steps}), plain && len(steps) == 1 && steps[0].Value == strings.TrimSpace(one)
+		alternatives = append(alternatives, step{Steps: steps})
+		isPlainCSS = isPlainCSS && len(steps) == 1 && steps[0].Value == alternative
 	}
 	switch {
-	case plain:
-		return []step{{Kind: "css", Value: selector}}, nil
+	case isPlainCSS:
+		return []step{cssStep(selector)}, nil
 	case len(alternatives) == 1:
 		return alternatives[0].Steps, nil
 	}
-	return []step{{Kind: "any", Steps: alternatives}}, nil
+	return []step{{Kind: stepAny, Steps: alternatives}}, nil
 }
 
-// parseComplex turns `li:has-text("a") > b` into the steps li, hasText, :scope > b.
+// combinators are the characters that stand between two compound selectors.
+const combinators = " \t\r\n>+~"
+
+func isCombinator(c byte) bool { return strings.IndexByte(combinators, c) >= 0 }
+
+// parseComplex turns `li:has-text("a") > b` into the steps `li`, hasText and `:scope > b`.
 func parseComplex(selector string) ([]step, error) {
+	if selector == "" {
+		return nil, errEmptySelector
+	}
 	var steps, filters []step
 	css := ""
-	flush := func() {
-		if css == "" || strings.ContainsAny(css[len(css)-1:], " >+~") {
+	endCompound := func() {
+		if css == "" || isCombinator(css[len(css)-1]) {
 			css += "*"
 		}
-		if len(steps) > 0 || strings.ContainsAny(css[:1], ">+~") {
+		if len(steps) > 0 || isCombinator(css[0]) {
 			css = ":scope " + strings.TrimSpace(css)
 		}
-		steps, filters, css = slices.Concat(steps, []step{{Kind: "css", Value: css}}, filters), nil, ""
+		steps = slices.Concat(steps, []step{cssStep(css)}, filters)
+		filters = nil
+		css = ""
 	}
-	if selector == "" {
-		return nil, errors.New("a part of it is empty")
-	}
-	for rest := selector; rest != ""; {
-		token := rest[:tokenEnd(rest)]
-		rest = rest[len(token):]
-		name, argument, _ := strings.Cut(strings.TrimSuffix(token, ")"), "(")
-		switch match := parsePattern(argument); {
-		case name == ":visible":
-			filters = append(filters, step{Kind: "visible"})
-		case name == ":has-text":
-			match.Exact = false
-			filters = append(filters, step{Kind: "hasText", Match: match})
-		case name == ":text", name == ":text-is":
-			match.Exact = name == ":text-is"
-			filters = append(filters, step{Kind: "ownText", Match: match})
-		case name == ":has" && (strings.Contains(argument, ":visible") || strings.Contains(argument, "text(") || strings.Contains(argument, ":text-is(")):
-			inner, err := parseCSS(argument)
-			if err != nil {
-				return nil, err
-			}
-			filters = append(filters, step{Kind: "has", Steps: inner})
-		default:
-			if len(filters) > 0 && strings.ContainsAny(token[:1], " >+~") {
-				flush()
-			}
-			css += token
+	for _, token := range tokensOf(selector) {
+		filter, isFilter, err := parseFilter(token)
+		switch {
+		case err != nil:
+			return nil, err
+		case isFilter:
+			filters = append(filters, filter)
+			continue
+		case len(filters) > 0 && isCombinator(token[0]):
+			endCompound()
 		}
+		css += token
 	}
-	flush()
+	endCompound()
 	return steps, nil
 }
 
-// tokenEnd returns the length of the pseudo-class, group, string or character that s starts with.
-func tokenEnd(s string) int {
+// parseFilter reads a token that is one of Playwright's own pseudo-classes.
+func parseFilter(token string) (filter step, ok bool, err error) {
+	name, argument, _ := strings.Cut(strings.TrimSuffix(token, ")"), "(")
+	switch name {
+	case ":visible":
+		return step{Kind: stepVisible}, true, nil
+	case ":has-text", ":text", ":text-is":
+		filter = step{Kind: stepOwnText, Match: parsePattern(argument)}
+		filter.Match.Exact = name == ":text-is"
+		if name == ":has-text" {
+			filter.Kind = stepHasText
+		}
+		return filter, true, nil
+	case ":has":
+		// The browser knows :has, unless one of the above is inside it.
+		isInside := func(pseudoClass string) bool { return strings.Contains(argument, pseudoClass) }
+		if slices.ContainsFunc([]string{":visible", "text(", ":text-is("}, isInside) {
+			inner, err := parseCSS(argument)
+			return step{Kind: stepHas, Steps: inner}, true, err
+		}
+	}
+	return step{}, false, nil
+}
+
+// cssStep also splits the selector, for the page to follow its combinators into shadow roots as Playwright does.
+func cssStep(selector string) step {
+	s := step{Kind: stepCSS, Value: selector}
+	for _, alternative := range splitOutside(selector, ",") {
+		if chain := splitAtCombinators(strings.TrimSpace(alternative)); len(chain) > 1 {
+			s.Chains = append(s.Chains, chain)
+		}
+	}
+	return s
+}
+
+// splitAtCombinators returns compounds and combinators by turns. The descendant combinator is "".
+func splitAtCombinators(selector string) []string {
+	parts := []string{""}
+	for _, token := range tokensOf(selector) {
+		inCombinator := len(parts)%2 == 0
+		if isCombinator(token[0]) != inCombinator {
+			parts = append(parts, "")
+		}
+		if isCombinator(token[0]) {
+			token = strings.TrimSpace(token)
+		}
+		parts[len(parts)-1] += token
+	}
+	return parts
+}
+
+func tokensOf(selector string) []string {
+	var tokens []string
+	for selector != "" {
+		length := tokenLength(selector)
+		tokens = append(tokens, selector[:length])
+		selector = selector[length:]
+	}
+	return tokens
+}
+
+// tokenLength returns the length of the pseudo-class, group, string, escape or byte that s starts with.
+func tokenLength(s string) int {
 	switch s[0] {
 	case '\\':
 		return min(2, len(s))
 	case ':':
-		end := len(s) - len(strings.TrimLeft(s[1:], "abcdefghijklmnopqrstuvwxyz-"))
-		if end < len(s) && s[end] == '(' {
-			end += tokenEnd(s[end:])
+		length := len(s) - len(strings.TrimLeft(s[1:], "abcdefghijklmnopqrstuvwxyz-"))
+		if length < len(s) && s[length] == '(' {
+			length += tokenLength(s[length:])
 		}
-		return end
-	case '"', '\'', '(', '[':
-		closer := map[byte]byte{'"': '"', '\'': '\'', '(': ')', '[': ']'}[s[0]]
-		for i := 1; i < len(s); {
-			switch {
-			case s[i] == closer:
-				return i + 1
-			case closer == s[0] && s[i] != '\\':
-				i++
-			default:
-				i += tokenEnd(s[i:])
-			}
-		}
-		if closer == s[0] {
-			return 1 // an apostrophe, as in text=Don't
-		}
-		return len(s)
+		return length
+	case '"', '\'':
+		return stringLength(s)
+	case '(':
+		return groupLength(s, ')')
+	case '[':
+		return groupLength(s, ']')
 	}
 	return 1
 }
 
-// splitOutside splits at each separator that is in no string and no brackets.
-func splitOutside(s, separator string) []string {
-	var parts []string
-	for i := 0; i < len(s); {
-		if strings.HasPrefix(s[i:], separator) {
-			parts, s, i = append(parts, s[:i]), s[i+len(separator):], 0
-		} else {
-			i += tokenEnd(s[i:])
+// stringLength is 1 for a quote with no partner, which is an apostrophe, as in text=Don't.
+func stringLength(s string) int {
+	for i := 1; i < len(s); i++ {
+		switch s[i] {
+		case s[0]:
+			return i + 1
+		case '\\':
+			i++
 		}
 	}
-	return append(parts, s)
+	return 1
+}
+
+func groupLength(s string, closer byte) int {
+	for i := 1; i < len(s); i += tokenLength(s[i:]) {
+		if s[i] == closer {
+			return i + 1
+		}
+	}
+	return len(s)
+}
+
+// splitOutside splits at each separator that is in no string and in no brackets.
+func splitOutside(s, separator string) []string {
+	var parts []string
+	start := 0
+	for i := 0; i < len(s); {
+		if !strings.HasPrefix(s[i:], separator) {
+			i += tokenLength(s[i:])
+			continue
+		}
+		parts = append(parts, s[start:i])
+		i += len(separator)
+		start = i
+	}
+	return append(parts, s[start:])
 }

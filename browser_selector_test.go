@@ -37,27 +37,38 @@ func TestSelectors(t *testing.T) {
 }
 
 func TestQuotedTextSurvivesASelector(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"a", "é", " ", `"`, "'", `\`, ">>", ",", "(", ")", "[", "]", ":visible", "=", "/"})
+	pieces := rapid.SampledFrom([]string{
+		"a", "é", " ", `"`, "'", `\`, ">>", ",", "(", ")", "[", "]", ":visible", "=", "/",
+	})
+	forms := []string{"@", "text=@", "li:has-text(@)", ":text-is(@)", "role=link[name=@]", "data-testid=@"}
 	checkSeeded(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")
 		quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
-		form := rapid.SampledFrom([]string{"@", "text=@", "li:has-text(@)", ":text-is(@)", "role=link[name=@]", "data-testid=@"}).Draw(t, "form")
+		form := rapid.SampledFrom(forms).Draw(t, "form")
 		selector := "main >> " + strings.Replace(form, "@", quoted, 1) + " >> nth=1"
 		steps, err := parseSelector(selector)
-		if err != nil || steps[len(steps)-1].N != 1 || steps[len(steps)-2].Match == nil || steps[len(steps)-2].Match.Text != text {
-			t.Fatalf("%s gives %s, %v", selector, describeSteps(steps), err)
+		if err != nil {
+			t.Fatalf("%s gives %v", selector, err)
+		}
+		match, last := steps[len(steps)-2].Match, steps[len(steps)-1]
+		if last.N != 1 || match == nil || match.Text != text {
+			t.Fatalf("%s gives %s", selector, describeSteps(steps))
 		}
 	})
 }
 
 // A selector with no steps would match the whole document.
 func FuzzSelector(f *testing.F) {
-	for _, seed := range []string{`li:has(a:visible, b) ~ i >> text=/x/i`, `css=`, `a\`, `:has(`, `"`, `role=a[name="b" s]`, strings.Repeat(`("`, 40)} {
+	for _, seed := range []string{
+		`li:has(a:visible, b) ~ i >> text=/x/i`, `css=`, `a\`, `:has(`, `"`, `role=a[name="b" s]`,
+		strings.Repeat(`("`, 40),
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, selector string) {
 		steps, err := parseSelector(selector)
-		if err == nil && (len(steps) == 0 || slices.ContainsFunc(steps, func(s step) bool { return s.Kind == "" || s.Kind == "css" && s.Value == "" })) {
+		isEmpty := func(s step) bool { return s.Kind == "" || s.Kind == stepCSS && s.Value == "" }
+		if err == nil && (len(steps) == 0 || slices.ContainsFunc(steps, isEmpty)) {
 			t.Errorf("%q gives %s", selector, describeSteps(steps))
 		}
 	})

@@ -4,155 +4,225 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 )
 
-// settleLimit caps the wait for what an action started, beyond a navigation.
+// A tab has settled when what the last action set off is over: a navigation, requests, short timers, transitions
+// and downloads. Settling waits for those, and never just sleeps.
+
+// settleLimit caps that wait, apart from the wait for a navigation.
 const settleLimit = 3 * time.Second
 
-// settle waits for what the last action set off: a navigation, requests, short
-// timers, transitions and downloads. It never just sleeps.
+// activity is what has happened in a tab since it last settled. The manager's mutex guards it.
+type activity struct {
+	tab     *tab
+	dirty   bool   // something has happened that may have set more off
+	actedOn *frame // where input went, if any did
+}
+
+// settle is for operations that also work while a dialog is open, or after the page has moved on.
 func (t *tab) settle(c *call) error {
-	if err := t.ready(c); err != nil {
+	if err := t.activity.settle(c); !hasMovedOn(err) {
 		return err
 	}
-	frames := []*frame{t.top}
-	var stirred bool
-	t.locked(func() {
-		if t.acted != nil && t.acted.id != t.top.id && t.frames[t.acted.id] != nil {
-			frames = append(frames, t.frames[t.acted.id])
+	return nil
+}
+
+// markActedOn records that input is about to go to a frame.
+func (a *activity) markActedOn(f *frame) {
+	a.tab.withLock(func() {
+		if !a.dirty {
+			a.stopAwaitingLocked() // what is in flight now is the page's own polling
 		}
-		stirred, t.stirred, t.acted = t.stirred, false, nil
+		a.dirty = true
+		a.actedOn = f
 	})
-	busy := ""
-	for left := t.gate.limit(settleLimit); stirred && busy == ""; {
-		var traffic int
-		err := t.until(c, left(), func() bool {
-			traffic, busy = t.traffic, t.awaited()
-			return busy == "" || t.dialog != nil
-		})
-		for _, f := range frames {
-			if err == nil {
-				busy, err = t.quiet(c, f, left())
-			}
-			if busy != "" {
-				break
-			}
-		}
-		if err != nil && !mayPass(err) && !errors.Is(err, errWaitOver) && !errors.Is(err, errLeaving) {
-			return err
-		}
-		if err := t.ready(c); err != nil {
-			return err
-		}
-		t.locked(func() { stirred, t.stirred = t.stirred || t.traffic != traffic || t.awaited() != "", false })
-		if stirred && left() <= 0 {
-			busy = cmp.Or(busy, "requests")
-		}
-	}
-	if busy != "" {
-		t.out.note(fmt.Sprintf("tab %s did not go quiet in %v (%s), so it may still change", t.id, settleLimit, busy))
-		t.locked(t.stopAwaiting)
-	}
-	return nil
 }
 
-// settleOrDialog is settle for what can be read while a dialog is open.
-func (t *tab) settleOrDialog(c *call) error {
-	if err := t.settle(c); !errors.Is(err, errDialog) {
-		return err
-	}
-	return nil
-}
-
-// awaited says what the tab still waits for, under the mutex.
-func (t *tab) awaited() string {
-	for _, r := range t.inFlight {
-		if r.awaited {
-			return "requests"
-		}
-	}
-	if t.expected > 0 || slices.ContainsFunc(t.transfers, func(d *download) bool { return d.awaited }) {
+// awaitedLocked names what the browser is still doing for the tab, or returns "".
+func (a *activity) awaitedLocked() string {
+	switch {
+	case a.tab.network.isAwaitingLocked():
+		return "requests"
+	case a.tab.downloads.isAwaitingLocked():
 		return "a download"
 	}
 	return ""
 }
 
-// stopAwaiting makes what is under way none of the next observation's business.
-func (t *tab) stopAwaiting() {
-	for _, r := range t.inFlight {
-		r.awaited = false
-	}
-	for _, d := range t.transfers {
-		d.awaited = false
-	}
-	t.expected = 0
+// stopAwaitingLocked keeps what is under way from holding up the next observation.
+func (a *activity) stopAwaitingLocked() {
+	a.tab.network.stopAwaitingLocked()
+	a.tab.downloads.stopAwaitingLocked()
 }
 
-// stir records that input is about to go to f.
-func (t *tab) stir(f *frame) {
-	t.locked(func() {
-		if !t.stirred {
-			t.stopAwaiting() // the page's own polling
+// take returns the frames whose timers have to be waited for, or none if nothing has happened.
+func (a *activity) take() (frames []*frame) {
+	t := a.tab
+	t.withLock(func() {
+		if a.dirty {
+			frames = append(frames, t.frames.top)
+			if f := a.actedOn; f != nil && f != t.frames.top && t.frames.byID[f.id] != nil {
+				frames = append(frames, t.frames.byID[f.id])
+			}
 		}
-		t.stirred, t.acted = true, f
+		a.dirty = false
+		a.actedOn = nil
 	})
+	return frames
 }
 
-// leaving is the obstacle of a call that a navigation would hold back.
-func (t *tab) leaving() error {
-	if t.phase == navPending {
-		return errLeaving
+// settle may be called only by the operation whose turn it is, since it uses up the record of activity.
+func (a *activity) settle(ctx context.Context) error {
+	t := a.tab
+	if err := t.navigation.waitUsable(ctx); err != nil {
+		return err
 	}
-	return t.obstacle()
+	frames := a.take()
+	if len(frames) == 0 {
+		return nil
+	}
+	left := t.gate.countdown(settleLimit)
+	for {
+		busy, changedMeanwhile, err := a.waitOnce(ctx, frames, left)
+		if err != nil {
+			return err
+		}
+		if busy == "" && !changedMeanwhile {
+			return nil
+		}
+		if busy != "" || left() <= 0 {
+			t.notef("did not go quiet in %v (%s), so it may still change", settleLimit, cmp.Or(busy, "requests"))
+			t.withLock(a.stopAwaitingLocked)
+			return nil
+		}
+	}
 }
 
-// quiet waits for a frame's timers and transitions, and says which it gave up on.
-func (t *tab) quiet(c *call, f *frame, limit time.Duration) (string, error) {
-	f, err := t.enter(c, f)
+// waitOnce waits for the browser's work, and then for each frame's own. It names what it had to give up on.
+func (a *activity) waitOnce(
+	ctx context.Context, frames []*frame, left func() time.Duration,
+) (busy string, changedMeanwhile bool, err error) {
+	t := a.tab
+	var networkChanges int
+	err = t.waitUntil(ctx, left(), func() bool {
+		networkChanges = t.network.changes
+		busy = a.awaitedLocked()
+		return busy == "" || t.dialogs.blocksLocked()
+	})
+	for _, f := range frames {
+		if err == nil {
+			busy, err = a.waitForQuiet(ctx, f, left())
+		}
+		if busy != "" {
+			break
+		}
+	}
+	if err != nil && !isTemporary(err) && !errors.Is(err, errTimedOut) && !errors.Is(err, errLeaving) {
+		return "", false, err
+	}
+	if err := t.navigation.waitUsable(ctx); err != nil {
+		return "", false, err
+	}
+	t.withLock(func() {
+		changedMeanwhile = a.dirty || t.network.changes != networkChanges || a.awaitedLocked() != ""
+		a.dirty = false
+	})
+	return busy, changedMeanwhile, nil
+}
+
+// A quietReport is the answer of waitForQuiet in embed/js/page/main-world.js.
+type quietReport struct {
+	Busy      string `json:"busy"`
+	Downloads int    `json:"downloads"`
+}
+
+// waitForQuiet waits for a frame's timers and transitions, and names those that it gave up on.
+func (a *activity) waitForQuiet(ctx context.Context, f *frame, limit time.Duration) (busy string, err error) {
+	t := a.tab
+	d, err := t.frames.enter(ctx, f)
 	if err != nil {
 		return "", err
 	}
-	// The page can replace all that this runs on, so it does not get the last word.
-	ctx, cancel := context.WithTimeoutCause(c, max(limit, 0)+2*stuckLimit, errWaitOver)
+	// The page can replace all that this runs on, so neither its time nor its words are trusted.
+	const maxBusyLength = 20
+	ctx, cancel := context.WithTimeoutCause(ctx, max(limit, 0)+2*stuckLimit, errTimedOut)
 	defer cancel()
-	reply := callIn(f.main, `async (ms) => ({value: await window[Symbol.for("cuad")]?.waitForQuiet(ms)})`, byValue(limit.Milliseconds()))
-	report, err := answerOf[struct {
-		Busy      string `json:"busy"`
-		Downloads int    `json:"downloads"`
-	}](getUnless(ctx, t, f.main.session, reply, t.leaving))
-	t.locked(func() { t.expected += report.Downloads })
-	return shortLine(report.Busy, 20), err
+	const function = `async (ms) => ({value: await window[Symbol.for("cuad")]?.waitForQuiet(ms)})`
+	reply := d.main.callFunction(function, byValue(limit.Milliseconds()))
+	report, err := decodePageAnswer[quietReport](reply.awaitUnless(ctx, t, d.main.session, t.obstacleOrLeavingLocked))
+	t.withLock(func() { t.downloads.expected += report.Downloads })
+	return shortLine(report.Busy, maxBusyLength), err
 }
 
-// linger ends a job that has acted: what its last action set off, such as a new
-// tab, a download or an error, belongs in this reply and not the next.
-func (w *web) linger(ctx context.Context, began time.Time) {
-	c := &call{Context: ctx}
-	w.settleActed(c)
-	for _, t := range w.allTabs() {
-		t.announce(c)
-		w.locked(func() { t.announceChooser(began) })
+// finishJob ends a job that may have acted. What its last action set off, such as a new tab, a download or an error,
+// belongs in this reply and not in the next.
+func (m *tabManager) finishJob(ctx context.Context, began time.Time) {
+	err := recovering("ending the job", func() error {
+		m.settleTabsActedOn(ctx)
+		for _, t := range m.allTabs() {
+			announceNewTab(ctx, t)
+			announceChooser(t, began)
+		}
+		m.settleTabsActedOn(ctx) // a new tab may have turned into its opener's download
+		return nil
+	})
+	if err != nil {
+		m.out.note(err.Error())
 	}
-	w.settleActed(c) // a new tab may have turned into its opener's download
 }
 
-func (w *web) settleActed(c *call) {
-	for _, t := range w.allTabs() {
-		var acted bool
-		w.locked(func() { acted = t.acted != nil })
-		if !acted {
+func (m *tabManager) settleTabsActedOn(ctx context.Context) {
+	for _, t := range m.allTabs() {
+		var wasActedOn bool
+		m.withLock(func() { wasActedOn = t.activity.actedOn != nil })
+		if !wasActedOn {
 			continue
 		}
-		select {
-		case t.turn <- struct{}{}:
-			if err := t.settle(c); err != nil && !errors.Is(err, errDialog) && !errors.Is(err, errTabClosed) && c.Err() == nil {
-				w.out.note(err.Error())
-			}
-			<-t.turn
-		default: // an action that was not awaited is still at it
+		if err := settleInTurn(ctx, t); err != nil && !hasMovedOn(err) && ctx.Err() == nil {
+			m.out.note(err.Error())
 		}
 	}
+}
+
+func settleInTurn(ctx context.Context, t *tab) error {
+	leave, err := t.actions.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return t.activity.settle(ctx)
+}
+
+// announceNewTab tells of a tab that a page opened.
+func announceNewTab(ctx context.Context, t *tab) {
+	var isNew bool
+	t.withLock(func() {
+		isNew = t.unannounced
+		t.unannounced = false
+	})
+	if !isNew {
+		return
+	}
+	// If either wait runs out, the tab is announced with the address that it is on its way to.
+	_ = t.navigation.waitForDocument(ctx, time.Second)
+	_ = t.waitUntil(ctx, time.Second, func() bool { return t.downloads.expected <= 0 || t.onlyDownloaded })
+
+	t.withLock(func() {
+		if t.gone != nil || t.onlyDownloaded {
+			return
+		}
+		address := cmp.Or(t.navigation.destination, t.frames.top.url, blankPage)
+		t.manager.out.notef(`a new tab opened: tab %s, %s; use it with: CUATAB = await cua.getTab("%[1]s")`,
+			t.id, shortLine(address, maxShownURL))
+	})
+}
+
+// announceChooser tells of a file chooser that the job opened and gave no files.
+func announceChooser(t *tab, since time.Time) {
+	t.withLock(func() {
+		if t.chooser != nil && t.chooser.opened.After(since) {
+			t.notef("opened a file chooser; give it files with CUATAB.setInputFiles(index, paths) on what you clicked")
+		}
+	})
 }

@@ -4,119 +4,121 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strconv"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/cdproto/target"
+	cdptarget "github.com/chromedp/cdproto/target"
 )
 
-// A tab is a page and its frames, as the browser's events have told of them. The
-// web's mutex guards it.
+// A tab is a page and its frames, as the browser's events have told of them. It is a surface.
 type tab struct {
-	*web
-	browser *browser
-	id      string
-	target  target.ID
-	session cdpSession
-	top     *frame
-	turn    chan struct{} // held by one action or observation at a time
+	manager  *tabManager
+	gate     *gate
+	browser  *browser
+	id       string // the script's name for it
+	targetID cdptarget.ID
+	session  cdpSession
+	actions  actionQueue
 
-	// The holder of the turn owns these.
-	seen      baseline
-	nextIndex int
-	floor     int // indices below it are of earlier pages
-	spans     []indexSpan
+	// The operation whose turn it is owns these.
+	seen    baselines
+	indices indexTable
 
-	sessions    []cdpSession // its own, and those of frames in other processes
-	frames      map[cdp.FrameID]*frame
-	ours        bool // the runtime or one of its pages opened it
-	managed     bool
-	unannounced bool
-	forDownload bool // it was opened for one, which went to its opener
-	opener      *tab
-	openerSite  string
-	stirred     bool    // something has happened since it last settled
-	acted       *frame  // where input went since then
-	scale       float64 // of the last screenshot, by which points are read
-	crashed     bool
-	gone        error
-	dialog      *dialog
-	chooser     *chooser
-	dragged     *input.DragData
-	logs        []logEntry
-	requests    []*webRequest
-	inFlight    map[network.RequestID]*webRequest
-	traffic     int // counts requests that began or ended
-	transfers   []*download
-	expected    int // downloads that the page has asked for and that have yet to begin
-	navigationState
-}
+	// The manager's mutex guards the rest.
+	frames     frameTree
+	navigation navigation
+	network    networkLog
+	console    consoleLog
+	dialogs    dialogState
+	downloads  downloadList
+	activity   activity
 
-type frame struct {
-	id          cdp.FrameID
-	parent      *frame
-	url, site   string
-	main, agent world
-	attaching   bool          // it is in another process, and may have loaded before its worlds are there
-	known       *discoveries  // in this document
-	walked      *documentWalk // its last, which the holder of the turn owns
-}
+	chooser         *fileChooser    // the latest that was opened, until it gets files
+	dragged         *input.DragData // what an HTML drag has picked up
+	screenshotScale float64         // of the last screenshot, by which points are read
 
-// A world is one of a document's JavaScript contexts. Calls name it by its unique
-// id, so none can land in a later document that was never approved.
-type world struct {
-	session cdpSession
-	id      runtime.ExecutionContextID
-	unique  string
+	ours           bool // the runtime opened it, or one of the runtime's pages did
+	managed        bool // it has been set up; a user's own tab is not until a script claims it
+	unannounced    bool // a page opened it, and the agent has yet to be told
+	opener         *tab
+	onlyDownloaded bool // it was opened for a download, which went to its opener
+	crashed        bool
+	gone           error // why it is no longer there
 }
 
 var (
 	errTabClosed = errors.New("was closed")
-	errWaitOver  = errors.New("the wait is over")
-	errStuck     = errors.New("was stuck")
+	errTimedOut  = errors.New("the time is up")
 	errLeaving   = errors.New("the page began to navigate")
 )
 
-func (t *tab) errCrashed() error {
-	return fmt.Errorf("tab %s has crashed; reload() or goto() brings it back, and other tabs and variables are unharmed", t.id)
+func (m *tabManager) newTabLocked(b *browser, targetID cdptarget.ID, sessionID cdptarget.SessionID) *tab {
+	m.lastTabID++
+	t := &tab{
+		manager:         m,
+		gate:            m.gate,
+		browser:         b,
+		id:              strconv.Itoa(m.lastTabID),
+		targetID:        targetID,
+		session:         cdpSession{b.session.conn, sessionID},
+		screenshotScale: 1,
+	}
+	t.frames = frameTree{tab: t, byID: map[cdp.FrameID]*frame{}, sessions: []cdpSession{t.session}}
+	t.frames.top = t.frames.getLocked(cdp.FrameID(targetID)) // a tab's own id is that of its top frame
+	t.navigation.tab = t
+	t.network = networkLog{tab: t, inFlight: map[network.RequestID]*webRequest{}}
+	t.console.tab = t
+	t.dialogs.tab = t
+	t.downloads.tab = t
+	t.activity.tab = t
+	m.tabs = append(m.tabs, t)
+	return t
 }
 
-func (t *tab) forget(why error) {
-	t.gone = why
-	t.tabs = slices.DeleteFunc(t.tabs, func(other *tab) bool { return other == t })
-	t.changed.notify()
+func (t *tab) handle() handle {
+	type fields struct {
+		ID string `json:"id"`
+	}
+	return handle{Kind: kindOfTab, Ref: reference{Tab: t.id}, Fields: fields{t.id}}
 }
 
-func (t *tab) close(c *call, _ aim) error {
-	if !t.ours {
-		return fmt.Errorf("tab %s is the user's own, and cuad never closes those", t.id)
-	}
-	if _, err := browserCall(c, t.browser, target.CloseTarget, target.CloseTargetParams{TargetID: t.target}); err != nil {
-		return err
-	}
-	if errors.Is(t.until(c, waitLimit, func() bool { return false }), errWaitOver) { // else the tab is gone
-		return fmt.Errorf("tab %s has not closed within %v; `cuad stop` ends its browser", t.id, waitLimit)
-	}
-	return nil
+func (t *tab) queue() *actionQueue   { return &t.actions }
+func (t *tab) baselines() *baselines { return &t.seen }
+
+// approve checks the site that the tab is on. A page can navigate at any moment, so each document is checked
+// again when it is entered.
+func (t *tab) approve(c *call, _ bool) error {
+	var site string
+	t.withLock(func() { site = t.frames.top.site })
+	return t.gate.allowSite(c, site)
 }
 
-// until waits for a condition on the tab's state, which it tests under the mutex.
-func (t *tab) until(ctx context.Context, limit time.Duration, met func() bool) error {
-	left := t.gate.limit(limit)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for !met() {
+func (t *tab) withLock(f func()) { t.manager.withLock(f) }
+
+// notef adds a note that starts with the tab's name.
+func (t *tab) notef(format string, args ...any) {
+	t.manager.out.note("tab " + t.id + " " + fmt.Sprintf(format, args...))
+}
+
+// waitUntil waits for a condition on the tab's state, which it tests under the mutex.
+// It returns errTimedOut after limit, and the reason if the tab is gone.
+func (t *tab) waitUntil(ctx context.Context, limit time.Duration, isMetLocked func() bool) error {
+	left := t.gate.countdown(limit)
+	m := t.manager
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for !isMetLocked() {
 		if t.gone != nil {
 			return t.gone
-		} else if left() <= 0 {
-			return errWaitOver
+		}
+		if left() <= 0 {
+			return errTimedOut
 		}
 		round, cancel := context.WithTimeout(ctx, max(left(), time.Millisecond))
-		_ = t.changed.wait(round, &t.mu) // the loop finds out why it ended
+		_ = m.changed.waitLocked(round, &m.mu) // the loop finds out why it ended
 		cancel()
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -125,44 +127,34 @@ func (t *tab) until(ctx context.Context, limit time.Duration, met func() bool) e
 	return nil
 }
 
-// obstacle is what keeps the page from answering, under the mutex.
-func (t *tab) obstacle() error {
+// obstacleLocked returns what keeps the page from answering, if anything does.
+func (t *tab) obstacleLocked() error {
 	switch {
 	case t.gone != nil:
 		return t.gone
 	case t.crashed:
-		return t.errCrashed()
-	case t.dialog != nil:
-		return fmt.Errorf("tab %s %w: %s", t.id, errDialog, t.dialog)
+		return errCrashed(t)
+	case t.dialogs.blocksLocked():
+		return fmt.Errorf("tab %s %w: %s", t.id, errDialog, t.dialogs.open)
 	}
 	return nil
 }
 
-// worldLimit is how long a document may take to get its worlds.
-const worldLimit = 2 * time.Second
-
-// enter returns a copy of f as it is now, if its document may be used. The top
-// frame may ask a person for that; any other has to be approved already.
-func (t *tab) enter(c *call, f *frame) (*frame, error) {
-	var now frame
-	var obstacle error
-	err := t.until(c, worldLimit, func() bool {
-		now, obstacle = *f, t.obstacle()
-		return obstacle != nil || t.frames[f.id] == nil || now.agent.unique != "" && now.main.unique != ""
-	})
-	switch {
-	case obstacle != nil:
-		return nil, obstacle
-	case errors.Is(err, errWaitOver), err == nil && now.agent.unique == "":
-		return nil, &problem{"its document is not there", true}
-	case err != nil:
-		return nil, err
-	case f == t.top:
-		return &now, t.gate.allow(c, now.site)
-	case !t.gate.granted(c, now.site):
-		return nil, fmt.Errorf("that is in a frame of %s, which is not approved; ask with: %s", now.site, askForAccess(now.site))
+// obstacleOrLeavingLocked is obstacleLocked for a command that the browser would hold back during a navigation.
+func (t *tab) obstacleOrLeavingLocked() error {
+	if t.navigation.phase == navigationPending {
+		return errLeaving
 	}
-	return &now, nil
+	return t.obstacleLocked()
 }
 
-func askForAccess(site string) string { return fmt.Sprintf("await cua.requestAccess(%q)", site) }
+func errCrashed(t *tab) error {
+	return fmt.Errorf("tab %s has crashed; reload() or goto() brings it back, and other tabs and variables are unharmed",
+		t.id)
+}
+
+// hasMovedOn reports whether err says only that the page did something in response to an action:
+// it navigated, closed, or opened a dialog. The action has then taken effect, and must not be made again.
+func hasMovedOn(err error) bool {
+	return isDocumentGone(err) || errors.Is(err, errDialog) || errors.Is(err, errTabClosed) || errors.Is(err, errLeaving)
+}

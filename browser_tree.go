@@ -2,244 +2,164 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
 )
 
-// The tree is built in the page, by embed/js/page/tree.js: Chromium's own takes
-// many times as long. Go joins the frames and words the lines.
+// Each document builds its own nodes, in embed/js/page/tree.js, since Chromium's accessibility tree takes many times
+// as long. This file joins the documents into one tree.
 
-// A pageNode is a line from tree.js. It serves each walk in which the line is the same.
-type pageNode struct {
-	index, depth int
-	role         string // ARIA's, or "document", "generic", "text", "iframe", "unapproved"
-	// states has a letter for each: a named by an attribute, c collapsed, C current,
-	// d disabled, e expanded, i invalid, k clickable, m multi-line, M multiple, p has a
-	// popup, s settable, S selected, t date or time, x checkable, < and > sorted.
-	states                                           string
-	name, value, url, placeholder, id, help, frameID string
-
-	worded string // on first use
-}
-
-// A placedNode has its depth in the whole tab, and not in its frame.
-type placedNode struct {
-	*pageNode
-	depth int
-}
-
-func (n *pageNode) is(state byte) bool { return strings.IndexByte(n.states, state) >= 0 }
-
-func parsePageNode(text string) *pageNode {
-	n := &pageNode{}
-	var index, depth string
-	for _, field := range []*string{&index, &depth, &n.role, &n.states, &n.name, &n.value, &n.url, &n.placeholder, &n.id, &n.help, &n.frameID} {
-		*field, text, _ = strings.Cut(text, "\t")
+func (t *tab) readTree(c *call) (tree, error) {
+	walked, err := walkTab(c, t, false)
+	if errors.Is(err, errDialog) {
+		if dialogTree, isOpen := t.dialogs.readTree(); isOpen {
+			return dialogTree, nil
+		}
 	}
-	n.index, _ = strconv.Atoi(index)
-	n.depth, _ = strconv.Atoi(depth)
-	return n
+	return walked, err
 }
 
-// masked returns n, or a copy if it has a secret to hide.
-func (n *pageNode) masked(secrets *strings.Replacer) *pageNode {
-	if secrets == nil {
-		return n
+// maxWalkTries allows for a navigation, which may come between any two commands of a walk.
+const maxWalkTries = 3
+
+// walkTab settles the tab and reads all of it. With everyRole it keeps the landmarks that say nothing themselves.
+func walkTab(ctx context.Context, t *tab, everyRole bool) (tree, error) {
+	for tries := 1; ; tries++ {
+		walk := &tabWalk{tab: t, everyRole: everyRole}
+		err := t.activity.settle(ctx)
+		if err == nil {
+			err = walk.addTop(ctx)
+		}
+		if !isTemporary(err) || tries == maxWalkTries {
+			return walk.tree, err
+		}
 	}
-	hidden := *n
-	hidden.name, hidden.value, hidden.url, hidden.help = secrets.Replace(n.name), secrets.Replace(n.value), secrets.Replace(n.url), secrets.Replace(n.help)
-	if hidden == *n {
-		return n
+}
+
+// A tabWalk is one reading of a tab's documents.
+type tabWalk struct {
+	tab       *tab
+	everyRole bool
+	tree      tree
+}
+
+func (w *tabWalk) addTop(ctx context.Context) error {
+	t := w.tab
+	top, err := t.frames.enter(ctx, t.frames.top)
+	if err != nil {
+		return err
 	}
-	hidden.worded = ""
-	return new(hidden)
+	t.indices.beginWalk(top)
+	if err := w.readDocument(ctx, top); err != nil {
+		return err
+	}
+	w.tree = tree{
+		grammar: &webGrammar,
+		header:  tabHeader(t.id, top.walk.Title, top.url),
+		nodes:   make([]placedNode, 0, len(top.walk.nodes)),
+		focus:   top.walk.Focus,
+	}
+	return w.addNodes(ctx, top, 0)
 }
 
-// An indexSpan is a run of indices that were given out in one document.
-type indexSpan struct {
-	from, to int
-	frame    *frame
-	document string // its agent's unique id
+func tabHeader(id, title, address string) string {
+	const maxTitle, maxAddress = 300, 500
+	return fmt.Sprintf("Browser tab: %s, Title: %s, URL: %s.",
+		id, jsonString(cmp.Or(title, "Unknown"), maxTitle), jsonString(cmp.Or(address, blankPage), maxAddress))
 }
 
-type walkRequest struct {
-	Next      int  `json:"next"`
-	Floor     int  `json:"floor"`
-	Since     int  `json:"since"` // the serial of the walk whose lines need not come again
+type walkArguments struct {
+	Next  int `json:"next"`  // the first index that is free
+	Floor int `json:"floor"` // the first that is not of an earlier page
+	// Since is the serial of the walk whose nodes need not be sent again.
+	Since     int  `json:"since"`
 	EveryRole bool `json:"everyRole"`
 }
 
-// A documentWalk is the tree of one frame.
-type documentWalk struct {
-	Serial int    `json:"serial"`
-	Lines  string `json:"lines"`
-	Next   int    `json:"next"`
-	Focus  int    `json:"focus"`
-	Title  string `json:"title"`
+const treeRequest pageRequest[walkArguments, documentWalk] = "tree"
 
-	nodes []*pageNode
-}
-
-// parse turns the lines into nodes. A line =FROM-TO stands for those of the earlier ones.
-func (w *documentWalk) parse(earlier []*pageNode) {
-	w.nodes = make([]*pageNode, 0, max(len(earlier), strings.Count(w.Lines, "\n")+1))
-	for text := range strings.SplitSeq(w.Lines, "\n") {
-		if run, ok := strings.CutPrefix(text, "="); ok {
-			first, last, _ := strings.Cut(run, "-")
-			from, _ := strconv.Atoi(first)
-			to, _ := strconv.Atoi(last)
-			w.nodes = append(w.nodes, earlier[from:to]...)
-		} else {
-			w.nodes = append(w.nodes, parsePageNode(text))
-		}
-	}
-}
-
-type pageTree struct {
-	nodes      []placedNode
-	focus      int
-	title, url string
-}
-
-// walk reads the whole tab, once it has settled.
-func (t *tab) walk(c *call, everyRole bool) (tree pageTree, err error) {
-	for range 3 { // a navigation may come between any two calls
-		tree = pageTree{}
-		if err = t.settle(c); err == nil {
-			err = t.walkFrame(c, t.top, 0, everyRole, &tree)
-		}
-		if !mayPass(err) {
-			break
-		}
-	}
-	return tree, err
-}
-
-func (t *tab) walkFrame(c *call, live *frame, depth int, everyRole bool, into *pageTree) error {
-	f, err := t.enter(c, live)
-	if err != nil {
-		return err
-	}
-	if live == t.top && (len(t.spans) == 0 || t.spans[0].document != f.agent.unique) {
-		t.floor, t.spans = t.nextIndex, nil
-	}
-	if err := t.discoverAround(c, f, func() error { return t.walkDocument(c, live, f, everyRole) }); err != nil {
-		return err
-	}
-	walked := *f.walked
-	if live == t.top {
-		into.focus, into.title, into.url = walked.Focus, walked.Title, f.url
-		into.nodes = make([]placedNode, 0, len(walked.nodes))
-	} else {
-		owner := len(into.nodes) - 1
-		if into.focus == into.nodes[owner].index {
-			into.focus = walked.Focus
-		}
-		into.nodes = into.nodes[:owner] // the document takes its place
-	}
-	var secrets *strings.Replacer
-	t.locked(func() { secrets = t.masker })
-	for _, n := range walked.nodes {
-		if into.nodes = append(into.nodes, placedNode{n.masked(secrets), n.depth + depth}); n.role == "iframe" {
-			if err := t.walkChild(c, everyRole, into); err != nil {
-				return err
+// readDocument brings d.walk up to date.
+func (w *tabWalk) readDocument(ctx context.Context, d *document) error {
+	indices := &w.tab.indices
+	return d.reportAndWalk(ctx, func() error {
+		walked, err := treeRequest.query(ctx, d, walkArguments{indices.next, indices.floor, d.walk.Serial, w.everyRole})
+		if err != nil {
+			if !isTemporary(err) {
+				indices.next += lostIndices
 			}
+			return err
 		}
-	}
-	return nil
-}
-
-// walkDocument brings f.walked up to date, and notes which indices it gave out.
-func (t *tab) walkDocument(c *call, live, f *frame, everyRole bool) error {
-	now, err := ask[documentWalk](c, t, f, "tree", walkRequest{t.nextIndex, t.floor, f.walked.Serial, everyRole})
-	if err != nil {
-		if !mayPass(err) {
-			t.nextIndex += 1_000_000 // the page may yet give out indices that nobody will hear of
-		}
-		return err
-	}
-	if last := len(t.spans) - 1; last >= 0 && t.spans[last].document == f.agent.unique {
-		t.spans[last].to = now.Next
-	} else if now.Next > t.nextIndex {
-		t.spans = append(t.spans, indexSpan{t.nextIndex, now.Next, live, f.agent.unique})
-	}
-	t.nextIndex = now.Next
-	now.parse(f.walked.nodes)
-	*f.walked = now
-	return nil
-}
-
-// walkChild replaces the last line, a frame's, with its tree, or with why it cannot be read.
-func (t *tab) walkChild(c *call, everyRole bool, into *pageTree) error {
-	owner := &into.nodes[len(into.nodes)-1]
-	line := new(*owner.pageNode)
-	owner.pageNode = line
-	var child *frame
-	var site string
-	var loaded bool
-	_ = t.until(c, worldLimit, func() bool { // else its line says so
-		if child = t.frames[cdp.FrameID(owner.frameID)]; child != nil {
-			site, loaded = child.site, child.agent.unique != ""
-		}
-		return child == nil || loaded || !child.attaching
+		indices.record(d, walked.Next)
+		walked.decodeNodes(d.walk.nodes)
+		*d.walk = walked
+		return nil
 	})
-	switch {
-	case site != "" && !isSite(site):
-		line.help = "a page of the browser's own, such as its PDF viewer, which cuad does not read"
-	case child != nil && !t.gate.granted(c, site):
-		line.role, line.name, line.help = "unapproved", site, "ask for it with "+askForAccess(site)
-	case !loaded:
-		line.help = "not loaded"
-	default:
-		if err := t.walkFrame(c, child, owner.depth, everyRole, into); errors.Is(err, errStuck) {
-			line.help = "it was stuck; observe again"
-		} else if !mayPass(err) {
+}
+
+// addNodes adds a document that has been read, with its root at depth.
+func (w *tabWalk) addNodes(ctx context.Context, d *document, depth int) error {
+	for _, n := range d.walk.nodes {
+		placed := placedNode{&n.node, depth + n.depth}
+		if n.role != "iframe" {
+			w.tree.nodes = append(w.tree.nodes, placed)
+		} else if err := w.addFrame(ctx, placed, n.frameID); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// frameOfIndex finds the frame in which an index was given out.
-func (t *tab) frameOfIndex(index int) (*frame, error) {
-	i := slices.IndexFunc(t.spans, func(s indexSpan) bool { return index >= s.from && index < s.to })
-	t.mu.Lock()
-	defer t.mu.Unlock()
+// addFrame adds a child frame's document in place of its <iframe>, or else the <iframe> with why it cannot be read.
+func (w *tabWalk) addFrame(ctx context.Context, owner placedNode, id cdp.FrameID) error {
+	t := w.tab
+	var child *frame
+	var site string
+	var isLoaded bool
+	// If this wait runs out, the frame's line says that it has not loaded.
+	_ = t.waitUntil(ctx, worldLimit, func() bool {
+		if child = t.frames.byID[id]; child == nil {
+			return true
+		}
+		site = child.site
+		isLoaded = child.isolated.exists()
+		return isLoaded || !child.attaching
+	})
+
+	unread := *owner.node
 	switch {
-	case i < 0 && (index < 0 || index >= t.floor):
-		return nil, errStale(index, "no observation of this tab has shown it")
-	case i < 0, t.spans[i].frame.agent.unique != t.spans[i].document:
-		return nil, fmt.Errorf("Accessibility element %d belongs to a previous page; observe again", index) //nolint:staticcheck // the vendor's wording
-	}
-	return t.spans[i].frame, nil
-}
-
-func (t *tab) observe(c *call, o observation) (string, error) {
-	page, err := t.walk(c, false)
-	if errors.Is(err, errDialog) {
-		if shown, ok := t.dialogTree(); ok {
-			o.KeepBaseline, o.DisableDiffing = true, true
-			return t.seen.report(shown, o, t.out)
+	case site != "" && !isSite(site):
+		unread.help = "a page of the browser's own, such as its PDF viewer, which cuad does not read"
+	case child != nil && !t.gate.isGranted(ctx, site):
+		unread.role = unapprovedRole
+		unread.name = site
+		unread.help = "ask for it with " + requestAccessCode(site)
+	case !isLoaded:
+		unread.help = "not loaded"
+	default:
+		d, err := w.readChild(ctx, child)
+		if err == nil {
+			if w.tree.focus == owner.index {
+				w.tree.focus = d.walk.Focus
+			}
+			return w.addNodes(ctx, d, owner.depth)
+		}
+		if errors.Is(err, errStuck) {
+			unread.help = "it was stuck; observe again"
+		} else if !isTemporary(err) {
+			return err
 		}
 	}
+	w.tree.nodes = append(w.tree.nodes, placedNode{&unread, owner.depth})
+	return nil
+}
+
+func (w *tabWalk) readChild(ctx context.Context, child *frame) (*document, error) {
+	d, err := w.tab.frames.enter(ctx, child)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	now := tree{header: t.header(page.title, page.url), focus: page.focus, lines: make([]line, len(page.nodes))}
-	for i, n := range page.nodes {
-		if n.worded == "" {
-			n.worded = n.word().text()
-		}
-		now.lines[i] = line{index: n.index, depth: n.depth, text: n.worded, usable: n.usable(), nameless: n.name == ""}
-	}
-	return t.seen.report(now, o, t.out)
-}
-
-func (t *tab) header(title, address string) string {
-	return fmt.Sprintf("Browser tab: %s, Title: %s, URL: %s.", t.id, jsonString(cmp.Or(t.redact(title), "Unknown"), 300), jsonString(cmp.Or(t.redact(address), "about:blank"), 500))
+	return d, w.readDocument(ctx, d)
 }

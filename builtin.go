@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -16,160 +17,151 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// The built-in runtime is this same program as a child of the daemon. It has
-// the tools and the approvals of the vendor's, so the daemon treats both alike.
+// A builtin is the built-in runtime: this same program, run as a child of the daemon.
+// It is an MCP server with the tools and the approval requests of the vendor's runtime.
 type builtin struct {
-	settings builtinSettings
-	gate     *gate
-	out      *transcript
-	methods  map[string]method
-	web      *web
-	desktop  *desktop
-	rest     memoryReleaser
+	settings   builtinSettings
+	operations []*operation
+	gate       *gate
+	masker     *masker
+	out        *transcript
+	tabs       *tabManager
+	desktop    desktop
+	memory     memoryReleaser
+	started    time.Time
 
-	mu      sync.Mutex
-	vm      *vm // nil until a script needs it
-	halt    context.CancelCauseFunc
-	folder  string   // the caller's
-	modules []string // node_modules folders that the host has added
-	meta    mcp.Meta
+	mu         sync.Mutex
+	vm         *vm                     // nil until a script needs it
+	stopJob    context.CancelCauseFunc // nil between jobs
+	folder     string                  // the caller's working folder
+	turn       any                     // the turn metadata of the latest job
+	moduleDirs []string                // node_modules folders that the host has added
 }
 
 type builtinCmd struct{}
 
 func (*builtinCmd) Run() error {
-	b := &builtin{gate: newGate(), out: &transcript{}, rest: newMemoryReleaser()}
-	if err := json.Unmarshal([]byte(os.Getenv(builtinVar)), &b.settings); err != nil {
+	var settings builtinSettings
+	if err := json.Unmarshal([]byte(os.Getenv(builtinVar)), &settings); err != nil {
 		return usageErrorf("only the daemon starts the built-in runtime; try: cuad send --runtime builtin")
 	}
-	daemon := os.Getppid()
-	b.web, b.desktop = newWeb(b), newDesktop(b)
-	b.methods = b.methodTable()
+	daemonPID := os.Getppid()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 
-	server := mcp.NewServer(&mcp.Implementation{Name: "cuad-builtin", Version: thisBuild().Version}, nil)
-	addTool(server, "js", b.js)
-	addTool(server, "js_interrupt", b.interrupt)
-	addTool(server, revokeTool, b.gate.forget)
-	addTool(server, "js_reset", b.reset)
-	addTool(server, "turn_ended", b.turnEnded)
-	addTool(server, "js_add_node_module_dir", b.addModules)
-	err := serveStdio(ctx, server)
-	_, _ = b.interrupt(ctx, nil, struct{}{}) // there may be no script
+	b := newBuiltin(settings)
+	slog.SetDefault(newRuntimeLogger(b.masker, settings.Browser.Trace))
+	err := serveStdio(ctx, b.server())
+
+	_ = b.interruptJob() // there may be none
 	b.desktop.close()
-	b.web.close()
-	if os.Getppid() != daemon {
-		// Nobody else will end the browser's helpers, which can make the profile again.
+	b.tabs.close()
+	if os.Getppid() != daemonPID {
+		// The daemon has died, so nobody else will end the browser's helpers. They could make the profile again.
 		signalGroup(os.Getpid(), syscall.SIGTERM)
 		awaitGroup(os.Getpid())
 	}
-	removeWorkDir(b.settings.Dir)
+	removeWorkDir(settings.Dir)
 	return err
 }
 
-// quietLimit is how long an interrupted VM has to come to rest.
-const quietLimit = time.Second
-
-func (b *builtin) js(_ context.Context, req *mcp.CallToolRequest, arguments jsArguments) (*mcp.CallToolResult, error) {
-	ctx, halt := context.WithCancelCause(context.Background())
-	defer halt(nil)
-	clock := newPausableTimer(time.Duration(arguments.Timeout)*time.Millisecond, func() { halt(errDeadline) })
-	defer clock.stop()
-	vm, err := b.begin(req.Params.Meta, halt)
-	if err != nil {
-		return nil, err
+func newBuiltin(settings builtinSettings) *builtin {
+	b := &builtin{
+		settings:   settings,
+		operations: compileOperations(append(operationTable(), testOnlyRows...)),
+		gate:       newGate(),
+		masker:     &masker{},
+		out:        &transcript{},
+		memory:     newMemoryReleaser(),
+		started:    time.Now(),
 	}
-	grants, _ := req.Params.Meta[metaGrants].(string)
-	b.gate.open(req.Session, clock, grants)
-
-	began := time.Now()
-	failure, finished := vm.run(ctx, arguments.Code)
-	var survival survival
-	if finished {
-		b.web.linger(ctx, began)
-	} else {
-		if doing := vm.doing(); doing != "" {
-			b.out.note("the script was in " + doing)
-		}
-		if survival = allKept; !vm.quieten() {
-			survival = allLost
-			b.out.note("the script could not be interrupted within a second, so the runtime was restarted")
-		}
-	}
-	b.gate.shut(ctx)
-	b.rest.postpone()
-	b.mu.Lock()
-	b.halt = nil
-	b.mu.Unlock()
-	return spool(b.out.take(failure, survival), b.settings.Dir), nil
+	b.tabs = newTabManager(settings, b.gate, b.out)
+	b.desktop = newDesktop(b.gate)
+	return b
 }
 
-// begin returns the VM for a new job, and prints the manual if the VM is new.
-func (b *builtin) begin(meta mcp.Meta, halt context.CancelCauseFunc) (_ *vm, err error) {
-	b.mu.Lock()
-	b.halt, b.meta = halt, meta
-	b.folder, _ = meta[metaFolder].(string)
-	vm := b.vm
-	b.mu.Unlock()
-	if vm != nil {
-		return vm, nil
+func (b *builtin) server() *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "cuad-builtin", Version: thisBuild().Version}, nil)
+	addTool(server, "js", b.runJob)
+	addTool(server, "js_interrupt", silentTool(func(none) error { return b.interruptJob() }))
+	addTool(server, "js_reset", silentTool(b.reset))
+	addTool(server, "js_add_node_module_dir", silentTool(b.addModuleDir))
+	addTool(server, "turn_ended", silentTool(b.endTurn))
+	addTool(server, revokeTool, silentTool(b.revoke))
+	return server
+}
+
+// silentTool makes an MCP tool of a function that has nothing to say when it succeeds.
+func silentTool[A any](
+	run func(A) error,
+) func(context.Context, *mcp.CallToolRequest, A) (*mcp.CallToolResult, error) {
+	return func(_ context.Context, _ *mcp.CallToolRequest, arguments A) (*mcp.CallToolResult, error) {
+		if err := run(arguments); err != nil {
+			return nil, err
+		}
+		return textResult("{}"), nil
 	}
-	if vm, err = newVM(b); err != nil {
-		return nil, fmt.Errorf("cannot start JavaScript: %w", err)
-	}
-	b.out.showManual()
+}
+
+func (b *builtin) interruptJob() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.vm = vm
-	return vm, nil
+	if b.stopJob == nil {
+		return errors.New("no script is running")
+	}
+	b.stopJob(errCancelled)
+	return nil
 }
 
-// resolve makes a script's path absolute, from its caller's folder.
-func (b *builtin) resolve(path string) string {
-	if file, ok := filePath(path); ok {
+// reset drops the variables. Tabs and apps stay.
+func (b *builtin) reset(none) error {
+	b.mu.Lock()
+	old := b.vm
+	b.vm = nil
+	b.mu.Unlock()
+	if old != nil && !old.close() {
+		return errors.New("the script engine could not be stopped")
+	}
+	return nil
+}
+
+// revoke is how the daemon tells of a revocation, during a job or between two.
+func (b *builtin) revoke(none) error {
+	b.gate.forgetSites()
+	b.mu.Lock()
+	current := b.vm
+	b.mu.Unlock()
+	if current != nil {
+		current.dropLastingCalls()
+	}
+	return nil
+}
+
+// endTurn closes nothing. It makes the next observations whole, as the agent may have forgotten the last ones.
+func (b *builtin) endTurn(turnEnd) error {
+	b.out.turns.Add(1)
+	return nil
+}
+
+func (b *builtin) addModuleDir(dir moduleDir) error {
+	if !filepath.IsAbs(dir.Path) || !exists(dir.Path) {
+		return fmt.Errorf("%q is not the absolute path of a folder", dir.Path)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.moduleDirs = append(b.moduleDirs, dir.Path)
+	return nil
+}
+
+// resolvePath makes a script's path or file: URL absolute. A relative one starts at the caller's folder.
+func (b *builtin) resolvePath(path string) string {
+	if file, ok := pathOfFileURL(path); ok {
 		return file
-	} else if filepath.IsAbs(path) {
+	}
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return filepath.Join(cmp.Or(b.folder, "/"), path)
-}
-
-func (b *builtin) interrupt(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.halt == nil {
-		return nil, errors.New("no script is running")
-	}
-	b.halt(errCancelled)
-	return textResult("interrupted"), nil
-}
-
-func (b *builtin) reset(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, error) {
-	b.mu.Lock()
-	vm := b.vm
-	b.vm = nil
-	b.mu.Unlock()
-	if vm != nil && !vm.close() {
-		return nil, errors.New("the VM does not come to rest")
-	}
-	return textResult("js kernel reset"), nil
-}
-
-// turnEnded closes nothing. It makes the next observations whole.
-func (b *builtin) turnEnded(context.Context, *mcp.CallToolRequest, turnEnd) (*mcp.CallToolResult, error) {
-	b.out.turn.Add(1)
-	return textResult("{}"), nil
-}
-
-func (b *builtin) addModules(_ context.Context, _ *mcp.CallToolRequest, dir moduleDir) (*mcp.CallToolResult, error) {
-	if !filepath.IsAbs(dir.Path) || !exists(dir.Path) {
-		return nil, fmt.Errorf("%q is not the absolute path of a folder", dir.Path)
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.modules = append(b.modules, dir.Path)
-	return textResult("{}"), nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -12,114 +13,154 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// The gate is how the built-in runtime asks the daemon for approval. It decides
-// nothing, and remembers a site only until the daemon says that grants changed.
+// A gate asks the daemon for approval. It decides nothing itself.
+// It remembers an approved site only until the daemon says that the grants have changed.
 type gate struct {
-	clock *pausableTimer // never runs out; the runtime's own waits are measured on it
+	// clock never runs out, and stands still while a person is asked. The runtime's own waits are measured on it.
+	clock *pausableTimer
 
-	mu      sync.Mutex
-	daemon  *mcp.ServerSession // nil between jobs
-	job     *pausableTimer
-	grants  string
-	sites   map[string]bool
-	asking  int
-	changed broadcast
+	mu       sync.Mutex
+	daemon   *mcp.ServerSession // nil between jobs
+	deadline *pausableTimer     // of the running job
+	grants   string             // the daemon's stamp of the grants that sites rests on
+	sites    map[string]bool
+	asking   int // how many requests the daemon has yet to answer
+	changed  broadcast
 }
+
+const maxRememberedSites = 1000
+
+var errNotApproved = errors.New("was not approved")
 
 func newGate() *gate {
 	return &gate{clock: newPausableTimer(math.MaxInt64/2, func() {}), sites: map[string]bool{}}
 }
 
-// limit returns a function that says how much of d is left, not counting the
-// time in which a person was asked.
-func (g *gate) limit(d time.Duration) (left func() time.Duration) {
-	end := g.clock.remaining() - d
+// countdown returns a function that says how much of limit is left. Time in which a person is asked does not count.
+func (g *gate) countdown(limit time.Duration) (left func() time.Duration) {
+	end := g.clock.remaining() - limit
 	return func() time.Duration { return g.clock.remaining() - end }
 }
 
-func (g *gate) open(daemon *mcp.ServerSession, job *pausableTimer, grants string) {
+// open lets requests through for the length of a job.
+func (g *gate) open(daemon *mcp.ServerSession, deadline *pausableTimer, grants string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if grants != g.grants || len(g.sites) > 1000 {
+	if grants != g.grants || len(g.sites) > maxRememberedSites {
 		clear(g.sites)
 	}
-	g.daemon, g.job, g.grants = daemon, job, grants
-	g.changed.notify()
+	g.daemon = daemon
+	g.deadline = deadline
+	g.grants = grants
+	g.changed.notifyLocked()
 }
 
-// forget is how a revocation reaches a job that is under way.
-func (g *gate) forget(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, error) {
+// close ends the job, once all that was asked in it has been answered.
+func (g *gate) close(ctx context.Context) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.sites = map[string]bool{}
-	return textResult("forgotten"), nil
-}
-
-// shut ends the job, once all that was asked in it is answered.
-func (g *gate) shut(ctx context.Context) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for g.asking > 0 && g.changed.wait(ctx, &g.mu) == nil {
+	for g.asking > 0 && ctx.Err() == nil {
+		_ = g.changed.waitLocked(ctx, &g.mu) // the loop sees that ctx has ended
 	}
 	g.daemon = nil
 }
 
-// ask puts a request to the daemon. Outside a job that would be refused, so what
-// a page starts between jobs waits for the next one.
-func (g *gate) ask(ctx context.Context, meta elicitationMeta) bool {
+// forgetSites makes every site's next use ask the daemon again.
+func (g *gate) forgetSites() {
 	g.mu.Lock()
-	for g.daemon == nil {
-		if g.changed.wait(ctx, &g.mu) != nil {
-			g.mu.Unlock()
-			return false
-		}
-	}
-	daemon, job := g.daemon, g.job
-	g.asking++
-	g.mu.Unlock()
-	defer func() {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.asking--
-		g.changed.notify()
-	}()
-	defer job.pause()()
-	defer g.clock.pause()()
-
-	meta.Kind = approvalKind
-	params := &mcp.ElicitParams{Mode: "form", Message: "Allow " + meta.Tool + "?", RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)}
-	if err := json.Unmarshal(jsonLine(meta), &params.Meta); err != nil {
-		return false
-	}
-	answer, err := daemon.Elicit(ctx, params)
-	return err == nil && answer.Action == "accept"
+	defer g.mu.Unlock()
+	g.sites = map[string]bool{}
 }
 
-// knows reports, without asking, whether a site was approved. The empty site is
-// that of a page with no origin and no network.
-func (g *gate) knows(site string) bool {
+// ask puts a request to the daemon, and returns errNotApproved if the answer is no.
+// The daemon refuses whatever comes outside a job, so a request that a page causes between jobs waits for the next.
+func (g *gate) ask(ctx context.Context, request elicitationMeta) error {
+	daemon, deadline, err := g.beginAsking(ctx)
+	if err != nil {
+		return err
+	}
+	defer g.endAsking()
+	resumeJob := deadline.pause()
+	defer resumeJob()
+	resumeWaits := g.clock.pause()
+	defer resumeWaits()
+
+	request.Kind = approvalKind
+	params := &mcp.ElicitParams{
+		Mode:            "form",
+		Message:         "Allow " + request.Tool + "?",
+		RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
+	}
+	if err := json.Unmarshal(jsonLine(request), &params.Meta); err != nil {
+		return err
+	}
+	answer, err := daemon.Elicit(ctx, params)
+	if err != nil {
+		return fmt.Errorf("could not be put to the daemon: %w", cmp.Or(context.Cause(ctx), err))
+	}
+	if answer.Action != "accept" {
+		return errNotApproved
+	}
+	return nil
+}
+
+func (g *gate) beginAsking(ctx context.Context) (*mcp.ServerSession, *pausableTimer, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for g.daemon == nil {
+		if err := g.changed.waitLocked(ctx, &g.mu); err != nil {
+			return nil, nil, fmt.Errorf("could not be put to the daemon outside a job: %w", err)
+		}
+	}
+	g.asking++
+	return g.daemon, g.deadline, nil
+}
+
+func (g *gate) endAsking() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.asking--
+	g.changed.notifyLocked()
+}
+
+// remembers reports whether a site is known to be approved, without asking the daemon.
+// The empty site is that of a page with no origin and no network.
+func (g *gate) remembers(site string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return site == "" || g.sites[site]
 }
 
-// granted reports whether a site is approved, and never asks a person.
-func (g *gate) granted(ctx context.Context, site string) bool { return g.site(ctx, site, true) == nil }
+// isGranted reports whether a site is approved. It may ask the daemon, but never a person.
+func (g *gate) isGranted(ctx context.Context, site string) bool {
+	return g.askForSite(ctx, site, true) == nil
+}
 
-// allow fails unless a site is approved, by a person if need be.
-func (g *gate) allow(ctx context.Context, site string) error { return g.site(ctx, site, false) }
+// allowSite fails unless a site is approved, by a person if need be.
+func (g *gate) allowSite(ctx context.Context, site string) error {
+	return g.askForSite(ctx, site, false)
+}
 
-func (g *gate) site(ctx context.Context, site string, quiet bool) error {
+func (g *gate) askForSite(ctx context.Context, site string, quiet bool) error {
+	// A revocation replaces the map. So a yes that one overtakes goes into the old map, and is forgotten.
 	g.mu.Lock()
-	sites := g.sites // a yes that a revocation overtakes goes into the map that was dropped
+	sites := g.sites
 	g.mu.Unlock()
-	switch {
-	case g.knows(site):
+	if g.remembers(site) {
 		return nil
-	case !isSite(site):
+	}
+	if !isSite(site) {
 		return fmt.Errorf("%s is refused: cuad opens only http, https, file, data and blank pages", shortLine(site, 100))
-	case !g.ask(ctx, elicitationMeta{Connector: browserConnector, Tool: siteTool, Params: toolParams{Origin: site}, Persist: scopes{scopeAlways}, Quiet: quiet}):
-		return fmt.Errorf("access to %s was not approved", site)
+	}
+	err := g.ask(ctx, elicitationMeta{
+		Connector: browserConnector,
+		Tool:      siteTool,
+		Params:    toolParams{Origin: site},
+		Persist:   scopes{scopeAlways},
+		Quiet:     quiet,
+	})
+	if err != nil {
+		return fmt.Errorf("access to %s %w", site, err)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -127,12 +168,60 @@ func (g *gate) site(ctx context.Context, site string, quiet bool) error {
 	return nil
 }
 
-// transfer asks for an upload or a download.
-func (g *gate) transfer(ctx context.Context, kind permissionKind, site string, files ...string) error {
-	tool := map[permissionKind]string{kindUpload: uploadTool, kindDownload: downloadTool}[kind]
+func (g *gate) allowUpload(ctx context.Context, site string, files []string) error {
+	return g.askForTransfer(ctx, kindUpload, uploadTool, site, files)
+}
+
+func (g *gate) allowDownload(ctx context.Context, site string) error {
+	return g.askForTransfer(ctx, kindDownload, downloadTool, site, nil)
+}
+
+func (g *gate) askForTransfer(ctx context.Context, kind permissionKind, tool, site string, files []string) error {
 	site = cmp.Or(site, noSite)
-	if !g.ask(ctx, elicitationMeta{Connector: browserConnector, Tool: tool, Transfer: string(kind), Params: toolParams{Origin: site, Files: files}, Persist: scopes{scopeSession}}) {
-		return fmt.Errorf("the %s was not approved for %s", kind, site)
+	err := g.ask(ctx, elicitationMeta{
+		Connector: browserConnector,
+		Tool:      tool,
+		Transfer:  string(kind),
+		Params:    toolParams{Origin: site, Files: files},
+		Persist:   scopes{scopeSession},
+	})
+	if err != nil {
+		return fmt.Errorf("the %s %w for %s", kind, err, site)
+	}
+	return nil
+}
+
+// An appAccess is what the daemon needs to know of an app to decide on its use.
+type appAccess struct {
+	id, name string
+	pid      int // 0 for an app that is yet to be started
+	terminal bool
+	highRisk bool
+	acting   bool // it is to be started or acted on, and not only read
+}
+
+// allowApp fails unless the app is approved, by a person if need be.
+func (g *gate) allowApp(ctx context.Context, app appAccess) error {
+	request := elicitationMeta{
+		Connector: appConnector,
+		Tool:      readAppTool,
+		Risk:      "low",
+		Persist:   scopes{scopeSession, scopeAlways},
+		Params:    toolParams{App: app.id, PID: app.pid, Terminal: app.terminal},
+		Display:   []toolParam{{"app", app.name}},
+	}
+	if app.acting {
+		request.Tool = useAppTool
+	}
+	if app.highRisk {
+		request.Risk = "high"
+	}
+	err := g.ask(ctx, request)
+	if errors.Is(err, errNotApproved) {
+		return vendorErrorf("Computer Use %w to use %s", err, app.name)
+	}
+	if err != nil {
+		return fmt.Errorf("access to %s %w", app.name, err)
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func (v *vm) resolveModule(_ *quickjs.VM, importer, name string) (string, error)
 	if extension != ".js" && extension != ".mjs" {
 		return "", fmt.Errorf("cannot import %s: only .js and .mjs files can be imported", name)
 	}
-	return fmt.Sprintf("%s?%d", path, v.job), nil
+	return fmt.Sprintf("%s?%d", path, v.scriptsRun), nil
 }
 
 // loadModule returns the source of a module, given the name that resolveModule made for it.
@@ -66,7 +66,9 @@ func (v *vm) loadModule(_ *quickjs.VM, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return readText(bytes.NewReader(data))
+	source, err := readText(bytes.NewReader(data))
+	v.rememberSource(source)
+	return source, err
 }
 
 // nodeModuleFile returns where in embed/ one of Node's modules is, if it is offered.
@@ -106,7 +108,7 @@ func nodeModuleAdvice(bareName string) (advice string, isNodeModule bool) {
 // modulePath returns the file that an import means. A relative name or a package is looked for from the importing
 // file's folder, or from the working directory if the importer is the script itself.
 func (v *vm) modulePath(importer, name string) string {
-	folder := v.b.resolve(".")
+	folder := v.runtime.resolvePath(".")
 	if filepath.IsAbs(importer) {
 		folder = filepath.Dir(importer)
 	}
@@ -115,9 +117,9 @@ func (v *vm) modulePath(importer, name string) string {
 	case strings.HasPrefix(path, "."):
 		return filepath.Join(folder, path)
 	case filepath.IsAbs(path), strings.HasPrefix(path, "file:"):
-		return v.b.resolve(path)
+		return v.runtime.resolvePath(path)
 	default:
-		return v.b.findPackage(folder, path)
+		return v.runtime.findPackage(folder, path)
 	}
 }
 
@@ -125,7 +127,7 @@ func (v *vm) modulePath(importer, name string) string {
 // folders that were added to the session, and then in each node_modules from folder upwards.
 func (b *builtin) findPackage(folder, name string) string {
 	b.mu.Lock()
-	roots := slices.Clone(b.modules)
+	roots := slices.Clone(b.moduleDirs)
 	b.mu.Unlock()
 	for ; folder != "/"; folder = filepath.Dir(folder) {
 		roots = append(roots, filepath.Join(folder, "node_modules"))

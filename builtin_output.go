@@ -12,23 +12,23 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A transcript gathers what the next result will say, in the order it was said.
+// A transcript gathers what the next reply will say. It is the only way by which text leaves for the agent.
 type transcript struct {
-	turn atomic.Int64 // counts turn ends
+	turns atomic.Int64 // how many of the agent's turns have ended
 
-	mu sync.Mutex
-	unsaid
+	mu      sync.Mutex
+	pending pendingOutput
 }
 
-type unsaid struct {
-	text    []byte
-	prints  int
-	trim    bool // the last newline is cuad's, not the script's
-	media   []mcp.Content
-	size    int // of media
-	notes   []string
-	dropped int // notes
-	manual  bool
+type pendingOutput struct {
+	text         []byte
+	prints       int
+	ownNewline   bool // the text's last newline is cuad's, and not the script's
+	media        []mcp.Content
+	mediaSize    int
+	notes        []string
+	droppedNotes int
+	withManual   bool
 }
 
 // Together, and as JSON, these stay within a runtime message.
@@ -37,39 +37,60 @@ const (
 	maxMedia  = 24 << 20
 )
 
-// maxPrints stops a loop of tiny prints, which would take long to fill maxOutput.
-const maxPrints = 200_000
-
-var (
-	errTooMuchOutput = errors.New("the script printed more than the limit of 16 MiB, or more than 200,000 times; print less")
-	errTooMuchMedia  = errors.New("the script emitted more than the limit of 24 MiB of images; emit fewer in one call")
+const (
+	// maxPrints stops a loop of tiny prints, which would take long to fill maxOutput.
+	maxPrints   = 200_000
+	maxNoteSize = 1000
 )
 
-func (t *transcript) write(text string) error { return t.append(text, "", false) }
+var (
+	errTooMuchOutput = errors.New(
+		"the script printed more than the limit of 16 MiB, or more than 200,000 times; print less")
+	errTooMuchMedia = errors.New("the script emitted more than the limit of 24 MiB of images; emit fewer in one call")
+)
 
-// line is console.log.
-func (t *transcript) line(text string) error { return t.append(text, "\n", false) }
-
-// show prints an observation, on lines of its own.
-func (t *transcript) show(text string) error { return t.append(text, "\n", true) }
-
-func (t *transcript) append(text, end string, fresh bool) error {
+// write is nodeRepl.write.
+func (t *transcript) write(text string) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.prints++; t.prints > maxPrints || len(t.text)+len(text) > maxOutput {
+	return t.pending.print(text, false)
+}
+
+// writeLine is console.log.
+func (t *transcript) writeLine(text string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.pending.print(text, true)
+}
+
+// show prints an observation or a listing, on lines of its own.
+func (t *transcript) show(text string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if before := t.pending.text; len(before) > 0 && before[len(before)-1] != '\n' {
+		t.pending.text = append(before, '\n')
+	}
+	return t.pending.print(text, true)
+}
+
+func (p *pendingOutput) print(text string, endLine bool) error {
+	p.prints++
+	if p.prints > maxPrints || len(p.text)+len(text) > maxOutput {
 		return errTooMuchOutput
 	}
-	if fresh && len(t.text) > 0 && t.text[len(t.text)-1] != '\n' {
-		t.text = append(t.text, '\n')
+	p.text = append(p.text, text...)
+	if endLine {
+		p.text = append(p.text, '\n')
 	}
-	t.text, t.trim = append(append(t.text, text...), end...), end != ""
+	p.ownNewline = endLine
 	return nil
 }
 
-func (t *transcript) emit(data []byte) error {
+// attach adds an image or a sound.
+func (t *transcript) attach(data []byte) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.size+len(data) > maxMedia {
+	if t.pending.mediaSize+len(data) > maxMedia {
 		return errTooMuchMedia
 	}
 	var block mcp.Content
@@ -81,60 +102,68 @@ func (t *transcript) emit(data []byte) error {
 	default:
 		return errors.New("these bytes are no PNG, JPEG, WebP or GIF image")
 	}
-	t.media, t.size = append(t.media, block), t.size+len(data)
+	t.pending.media = append(t.pending.media, block)
+	t.pending.mediaSize += len(data)
 	return nil
 }
 
-// note says what else happened. It is one line, whatever a page put in it.
+// note says what else happened. It is one line, whatever a page put in it, and is not repeated in one reply.
 func (t *transcript) note(text string) {
-	text = shortLine(text, 1000)
+	text = shortLine(text, maxNoteSize)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch {
-	case slices.Contains(t.notes, text):
-	case len(t.notes) < maxNotes:
-		t.notes = append(t.notes, text)
-	default:
-		t.dropped++
+	if slices.Contains(t.pending.notes, text) {
+		return
+	}
+	if len(t.pending.notes) < maxNotes {
+		t.pending.notes = append(t.pending.notes, text)
+	} else {
+		t.pending.droppedNotes++
 	}
 }
 
-func (t *transcript) showManual() {
+func (t *transcript) notef(format string, args ...any) { t.note(fmt.Sprintf(format, args...)) }
+
+func (t *transcript) includeManual() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.manual = true
+	t.pending.withManual = true
 }
 
 func builtinManual() string { return embeddedText("manual.md") }
 
-// take empties the transcript into a result, laid out as the vendor's are.
-func (t *transcript) take(failure string, survival survival) *mcp.CallToolResult {
+// takeResult empties the transcript into a reply, which is laid out as the vendor's are.
+// This is where passwords are masked.
+func (t *transcript) takeResult(thrown string, left survival, passwords *masker) *mcp.CallToolResult {
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	r := &mcp.CallToolResult{IsError: failure != ""}
+	output := t.pending
+	t.pending = pendingOutput{}
+	t.mu.Unlock()
+
+	reply := &mcp.CallToolResult{IsError: thrown != ""}
 	add := func(kind, text string) {
-		r.Content = append(r.Content, &mcp.TextContent{Text: text, Meta: mcp.Meta{metaKind: kind}})
+		reply.Content = append(reply.Content, &mcp.TextContent{Text: text, Meta: mcp.Meta{metaKind: kind}})
 	}
-	if failure != "" {
-		add("error", truncate(failure, maxScript))
+	if thrown != "" {
+		add("error", truncate(passwords.mask(thrown), maxScript))
 	}
-	if survival != "" {
-		r.Meta = mcp.Meta{metaSurvival: survival}
+	if left != "" {
+		reply.Meta = mcp.Meta{metaSurvival: left}
 	}
-	if t.manual {
+	if output.withManual {
 		add("manual", builtinManual())
 	}
-	if t.trim {
-		t.text = t.text[:len(t.text)-1]
+	text := string(output.text)
+	if output.ownNewline {
+		text = strings.TrimSuffix(text, "\n")
 	}
-	add("output", string(t.text))
-	for _, note := range t.notes {
-		add("note", note)
+	add("output", passwords.mask(text))
+	for _, note := range output.notes {
+		add("note", passwords.mask(note))
 	}
-	if t.dropped > 0 {
-		add("note", fmt.Sprintf("%d more notes were left out", t.dropped))
+	if output.droppedNotes > 0 {
+		add("note", fmt.Sprintf("%d more notes were left out", output.droppedNotes))
 	}
-	r.Content = append(r.Content, t.media...)
-	t.unsaid = unsaid{}
-	return r
+	reply.Content = append(reply.Content, output.media...)
+	return reply
 }

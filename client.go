@@ -13,21 +13,21 @@ import (
 // A client makes requests of the daemon. It never sends a request twice. It also needs to write no file, because in
 // an agent's sandbox the socket may be all that it has.
 type client struct {
-	state  stateDir
-	target sessionRef // as the user gave it, so any part may be empty
+	state     stateDir
+	requested sessionRef // as the user gave it, so any part may be empty
 }
 
 // newClient takes from the environment what the command line's flags left empty.
 func newClient(flags sessionRef) *client {
 	flags.Session = cmp.Or(flags.Session, os.Getenv("CUAD_SESSION"))
 	flags.Runtime = cmp.Or(flags.Runtime, runtimeKind(os.Getenv("CUAD_RUNTIME")))
-	return &client{state: findStateDir(), target: flags}
+	return &client{state: findStateDir(), requested: flags}
 }
 
 // session returns the session that a command means: the one that the user named, else that of the agent host's
 // conversation, else "default".
 func (c *client) session() sessionRef {
-	resolved := c.target
+	resolved := c.requested
 	resolved.Session = cmp.Or(resolved.Session, firstEnv(conversationVars...), "default")
 	return resolved
 }
@@ -51,7 +51,7 @@ func (c *client) startAndControl(op requestOp) (daemonReply, error) {
 	if err != nil {
 		return daemonReply{}, exitError{exitNotSent, err}
 	}
-	notify(conn.differences()...)
+	notify(conn.mismatchNotes()...)
 	return conn.roundTrip(daemonRequest{Op: op, sessionRef: c.session()})
 }
 
@@ -101,8 +101,8 @@ func (conn *daemonConn) mismatches() []error {
 	return found
 }
 
-// differences returns the mismatches as notes for the user.
-func (conn *daemonConn) differences() []string { return errorsAsNotes(conn.mismatches()) }
+// mismatchNotes returns the mismatches as notes for the user.
+func (conn *daemonConn) mismatchNotes() []string { return errorsAsNotes(conn.mismatches()) }
 
 func errorsAsNotes(errs []error) []string {
 	var notes []string

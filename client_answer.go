@@ -117,7 +117,7 @@ func (cmd *answerCmd) findRequest(c *client) (approval, error) {
 		return approval{}, err
 	}
 	for _, a := range status.Pending {
-		inSession := c.target.Session == "" || c.target.Session == a.Session
+		inSession := c.requested.Session == "" || c.requested.Session == a.Session
 		if a.ID == cmd.ID || (cmd.ID == "" && inSession) {
 			return a, nil
 		}

@@ -151,7 +151,7 @@ func (c *client) cleanWithoutDaemon() ([]string, error) {
 		return nil, err
 	}
 	c.state.sweep()
-	return c.state.cleanWith(files, func() error {
+	return c.state.clean(files, func() error {
 		return errors.Join(os.RemoveAll(c.state.results()), os.RemoveAll(c.state.outcomes()))
 	})
 }

@@ -28,18 +28,18 @@ func (c *client) submit(ctx context.Context, req daemonRequest, watch jobWatcher
 	limit := time.Duration(req.Script.MS)*time.Millisecond + replyGrace
 	conn, err := c.connect(began.Add(min(limit, controlTimeout)))
 	if err != nil {
-		return blankResultFor(req).conclude(stateNotSent, err.Error()), nil
+		return blankResultFor(req).setState(stateNotSent, err.Error()), nil
 	}
 	defer conn.Close()
 	req.Script.MS -= time.Since(began).Milliseconds()
 	if req.Script.MS <= 0 {
-		return blankResultFor(req).conclude(stateNotSent, "the deadline passed while the daemon started"), nil
+		return blankResultFor(req).setState(stateNotSent, "the deadline passed while the daemon started"), nil
 	}
 	result, err := c.follow(ctx, conn, req, began.Add(limit), watch)
 	if err != nil {
 		return nil, err
 	}
-	result.Notes = append(conn.differences(), result.Notes...)
+	result.Notes = append(conn.mismatchNotes(), result.Notes...)
 	return result, nil
 }
 
@@ -110,7 +110,7 @@ func (c *client) resultAfterLostConnection(req daemonRequest, cause error) *jobR
 	blank := blankResultFor(req)
 	if errors.Is(cause, os.ErrDeadlineExceeded) {
 		const why = "the daemon stopped answering, so nothing is known of the job, the variables or the tabs"
-		return blank.conclude(stateUnknown, why+"; `cuad wait "+blank.ID+"` may tell later")
+		return blank.setState(stateUnknown, why+"; `cuad wait "+blank.ID+"` may tell later")
 	}
 	for deadline := time.Now().Add(crashWait); time.Now().Before(deadline); time.Sleep(crashPollInterval) {
 		dead := !c.state.daemonAlive() // asked first, so that the files are final if it is true
@@ -122,5 +122,5 @@ func (c *client) resultAfterLostConnection(req daemonRequest, cause error) *jobR
 			break
 		}
 	}
-	return blank.conclude(stateUnknown, "the daemon died and left no record of the job; "+allLost.String())
+	return blank.setState(stateUnknown, "the daemon died and left no record of the job; "+allLost.String())
 }

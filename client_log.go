@@ -12,7 +12,7 @@ type logCmd struct {
 }
 
 func (cmd *logCmd) Run(c *client) error {
-	entries := latest(cmd.N, newAudit(c.state).entries(), newHostAudit(c.state).entries())
+	entries := mergeAuditLogs(cmd.N, newAudit(c.state).entries(), newHostAudit(c.state).entries())
 	return cmd.report(entries, func() {
 		var rows [][]string
 		for _, entry := range entries {
@@ -28,9 +28,9 @@ func (cmd *logCmd) Run(c *client) error {
 	})
 }
 
-// latest merges two logs and returns the last n entries. It does not sort by time: each log keeps its own order, which
+// mergeAuditLogs merges two logs and returns the last n entries. It does not sort by time: each log keeps its own order, which
 // is the true one even where the clock has jumped.
-func latest(n int, a, b []auditEntry) []auditEntry {
+func mergeAuditLogs(n int, a, b []auditEntry) []auditEntry {
 	merged := []auditEntry{}
 	for len(merged) < n && len(a)+len(b) > 0 {
 		if endsLater(b, a) {

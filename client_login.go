@@ -22,19 +22,19 @@ func (cmd *loginCmd) Run(c *client) error {
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
-	if err := c.target.check(); err != nil {
+	if err := c.requested.check(); err != nil {
 		return usageErrorf("%w", err)
 	}
 	address, err := pageAddress(cmd.URL)
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
-	name := cmp.Or(c.target.Profile, cfg.Browser.Profile)
+	name := cmp.Or(c.requested.Profile, cfg.Browser.Profile)
 	if name == "" {
 		example := "cuad login --profile work " + shellQuote(cmd.URL)
 		return usageErrorf("name the profile that is to keep the sign-in: %s", example)
 	}
-	kept, err := keptProfile(c.state, name, "`cuad login`; close its window to free it")
+	kept, err := lockKeptProfile(c.state, name, "`cuad login`; close its window to free it")
 	if err != nil {
 		return err
 	}

@@ -178,7 +178,7 @@ type jobsCmd struct {
 
 func (cmd *jobsCmd) Run(c *client) error {
 	outcomes := emptyIfNil(c.state.listJobs())
-	if name := c.target.Session; name != "" {
+	if name := c.requested.Session; name != "" {
 		outcomes = slices.DeleteFunc(outcomes, func(o jobOutcome) bool { return o.Session != name })
 	}
 	if !cmd.All {

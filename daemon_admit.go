@@ -40,7 +40,7 @@ func (d *daemon) serveSend(p peer, req daemonRequest) error {
 	err := d.admit(j)
 	if notSent, ok := errors.AsType[notSentError](err); ok {
 		result := &jobResult{ID: j.id, Session: req.Session, Runtime: req.Runtime}
-		return p.send(daemonReply{Result: result.conclude(stateNotSent, notSent.why)})
+		return p.send(daemonReply{Result: result.setState(stateNotSent, notSent.why)})
 	}
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (d *daemon) serveSend(p peer, req daemonRequest) error {
 		ctx, cancel := withDiskGrace(j.ctx)
 		defer cancel()
 		j.caller.wait(ctx)
-		return p.send(daemonReply{Result: j.newResult().conclude(stateWaiting, "runs in the background")})
+		return p.send(daemonReply{Result: j.newResult().setState(stateWaiting, "runs in the background")})
 	}
 	d.follow(p, j, owner)
 	return nil
@@ -181,7 +181,7 @@ func (d *daemon) enqueueLocked(j *job, s *session) error {
 	})
 	d.jobs[j.id] = j
 	s.queued = append(s.queued, j)
-	s.wake.notify()
+	s.wake.notifyLocked()
 	return nil
 }
 

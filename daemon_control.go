@@ -48,7 +48,7 @@ func (d *daemon) control(req daemonRequest) (reply daemonReply, err error) {
 		reply.Leaving = true
 	case opClean:
 		d.results.clearMemory()
-		reply.Text, err = d.state.cleanWith(d.files, d.queue.dropOutcomes)
+		reply.Text, err = d.state.clean(d.files, d.queue.dropOutcomes)
 	case opRecheck:
 		reply.Text = d.recheckApprovals()
 	case opDecline:

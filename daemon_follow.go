@@ -13,8 +13,8 @@ type follower struct {
 	isOwner bool // It sent the job, so the job is dropped if it leaves while the job is queued.
 }
 
-// waits are variables so that tests can shorten them.
-var waits = struct {
+// personWaits are variables so that tests can shorten them.
+var personWaits = struct {
 	agent    time.Duration // Agent hosts kill a command after about 60 s, so it gets `waiting` before that.
 	dialog   time.Duration // After this long the agent gets `waiting`, and can tell the user of the dialog.
 	approval time.Duration // After this long an approval is refused.
@@ -143,7 +143,7 @@ func (j *job) viewLocked(f *follower, began time.Time) followerView {
 	if timeLeft <= 0 {
 		return followerView{result: j.waitingResultLocked()}
 	}
-	return followerView{update: j.progressUpdateLocked(f), timeLeft: timeLeft, changed: j.changed.next()}
+	return followerView{update: j.progressUpdateLocked(f), timeLeft: timeLeft, changed: j.changed.nextLocked()}
 }
 
 // progressUpdateLocked returns what f should know of an open job. An owner that shows no progress is told nothing
@@ -173,7 +173,7 @@ func (j *job) followTimeLeftLocked(f *follower, began time.Time) time.Duration {
 	case promptNowhere:
 		return 0
 	case promptInDialog:
-		return min(left, waits.dialog-time.Since(j.asking.request.Opened))
+		return min(left, personWaits.dialog-time.Since(j.asking.request.Opened))
 	}
 	return left
 }
@@ -187,7 +187,7 @@ func (f *follower) timeLeftLocked(waited time.Duration) time.Duration {
 		return noFollowLimit
 	}
 	// Whether the caller is an agent matters only when the time is up, and its ancestry is long known by then.
-	left := waits.agent - waited
+	left := personWaits.agent - waited
 	if left > 0 || f.options.Agent || f.caller.mayBeAgent() {
 		return left
 	}
@@ -196,9 +196,9 @@ func (f *follower) timeLeftLocked(waited time.Duration) time.Duration {
 
 func (j *job) waitingResultLocked() *jobResult {
 	if j.asking != nil {
-		return j.newResult().conclude(stateWaiting, j.asking.instructionsLocked())
+		return j.newResult().setState(stateWaiting, j.asking.instructionsLocked())
 	}
-	return j.newResult().conclude(stateWaiting, "is "+j.progressLocked())
+	return j.newResult().setState(stateWaiting, "is "+j.progressLocked())
 }
 
 // handleCallerLeftLocked drops a queued job whose owner has died. A running job may finish, and its output is

@@ -80,7 +80,7 @@ func (d *daemon) finishUnsentLocked(j *job, why string) {
 func (d *daemon) finishLocked(j *job, result *jobResult, ending jobEnding) {
 	result.Timing = j.timingLocked()
 	result.Notes = slices.Concat(j.notes, result.Notes)
-	j.result = result.conclude(ending.state, ending.why)
+	j.result = result.setState(ending.state, ending.why)
 	j.script.Code = "" // A script can be megabytes long, and a follower may hold on to the job.
 
 	// These writes stay under the mutex, so that nobody sees a result before its outcome is in the file.
@@ -103,8 +103,8 @@ func (d *daemon) finishLocked(j *job, result *jobResult, ending jobEnding) {
 	j.session.queued = deleteItem(j.session.queued, j)
 	j.clock.stop()
 	j.stop(errJobOver)
-	j.changed.notify()
-	j.session.wake.notify()
+	j.changed.notifyLocked()
+	j.session.wake.notifyLocked()
 }
 
 func (j *job) timingLocked() timing {

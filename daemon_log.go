@@ -68,7 +68,7 @@ func (l *backgroundLog) takeBacklog() []byte {
 	l.backlog = nil
 	if lines == nil {
 		l.draining = false
-		l.drained.notify()
+		l.drained.notifyLocked()
 	}
 	return lines
 }
@@ -80,6 +80,6 @@ func (l *backgroundLog) flush() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.draining {
-		_ = l.drained.wait(ctx, &l.mu) // Lines that are late are still written.
+		_ = l.drained.waitLocked(ctx, &l.mu) // Lines that are late are still written.
 	}
 }

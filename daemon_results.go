@@ -46,7 +46,7 @@ func (s *resultStore) save(result *jobResult) {
 func (s *resultStore) finishSaving(result *jobResult, err error) (wanted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer s.saved.notify()
+	defer s.saved.notifyLocked()
 	if !slices.Contains(s.saving, result) {
 		return false
 	}
@@ -104,7 +104,7 @@ func (s *resultStore) flush() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.saving) > 0 {
-		if s.saved.wait(ctx, &s.mu) != nil {
+		if s.saved.waitLocked(ctx, &s.mu) != nil {
 			return
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -106,7 +107,8 @@ func (d *daemon) serveKeepAlive(p peer, sessionName string) {
 	select {
 	case <-p.followUps():
 		reason := endReason{summary: "its MCP connection closed"}
-		d.stopSessions(sessionsOf(sessionRef{Session: sessionName}), reason)
+		stopping, _ := d.stopSessions(sessionsOf(sessionRef{Session: sessionName}), reason)
+		waitForSessions(context.Background(), stopping)
 	case <-d.shutdown:
 	}
 }

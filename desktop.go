@@ -1,277 +1,337 @@
+//go:build linux
+
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"runtime"
+	"maps"
 	"slices"
-	"strconv"
-	"strings"
+	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
-// desktop is the built-in runtime's surface for Linux apps: AT-SPI for what they
-// show and offer, X11 for pixels and for input that AT-SPI cannot give. Every
-// operation first asks for its app, as on a Mac.
-type desktop struct {
-	*builtin
-	turn chan struct{} // there is one pointer and one keyboard; its holder owns the rest
+// Apps are driven through three parts, and only those know the system's protocols:
+//
+//   - accessibility (desktop_atspi*.go) says what an app shows, and does what its widgets offer;
+//   - the screen (desktop_x11*.go) has the windows, their pixels, and real input;
+//   - the catalogue (desktop_xdg.go) knows the installed apps, and which of them a process is.
+//
+// The other files give out indices, wait for an app to settle, and choose how to act.
 
-	bus   *a11yBus
-	x     *display
-	bound map[string]*app
+const (
+	// appAnswerLimit is how long an app may take to answer before it counts as stopped.
+	appAnswerLimit = 3 * time.Second
+	appLaunchLimit = 20 * time.Second
+	// appPollInterval is about one frame. It spaces the looks at what an app sends no word of.
+	appPollInterval   = 20 * time.Millisecond
+	desktopCloseLimit = 2 * time.Second
+)
+
+// errNoAnswer marks the error of an app or a bus that has not answered in time.
+var errNoAnswer = errors.New("did not answer")
+
+func noAnswerFrom(name string) error {
+	return fmt.Errorf("%s %w within %v; it may be busy or stopped", name, errNoAnswer, appAnswerLimit)
 }
 
-func newDesktop(b *builtin) *desktop {
-	return &desktop{builtin: b, turn: make(chan struct{}, 1), bound: map[string]*app{}}
+// mayYetAct is for a failure that came after an action was sent.
+func mayYetAct(err error) error { return fmt.Errorf("%w, and may yet act", err) }
+
+// A hostDesktop is the desktop that the daemon was started from.
+type hostDesktop struct {
+	gate *gate
+
+	// There is one pointer and one keyboard, so all apps share a queue.
+	// The operation whose turn it is owns the two connections and every app.
+	queue         actionQueue
+	accessibility accessibilityBus
+	screen        desktopScreen
+
+	mu    sync.Mutex
+	bound map[string]*desktopApp // by the key in its handle
 }
 
-func (d *desktop) methods() map[string]method {
-	return map[string]method{
-		"desktop.apps":    onDesktop(d, (*desktop).listApps),
-		"desktop.windows": onDesktop(d, (*desktop).listWindows),
-		"desktop.bind":    onDesktop(d, (*desktop).bind),
-		"desktop.launch":  onDesktop(d, void((*desktop).launchByName)),
+func newDesktop(g *gate) desktop {
+	return &hostDesktop{gate: g, bound: map[string]*desktopApp{}}
+}
 
-		"app.getAXState":             onApp(d, readAppTool, (*app).observe),
-		"app.getScreenshot":          onApp(d, readAppTool, (*app).screenshot),
-		"app.click":                  onApp(d, "click", void((*app).click)),
-		"app.drag":                   onApp(d, "drag", void((*app).drag)),
-		"app.scroll":                 onApp(d, "scroll", void((*app).scroll)),
-		"app.setValue":               onApp(d, "set_value", void((*app).setValue)),
-		"app.selectText":             onApp(d, "select_text", void((*app).selectText)),
-		"app.performSecondaryAction": onApp(d, "perform_secondary_action", void((*app).secondaryAction)),
-		"app.typeText":               onApp(d, "type_text", void((*app).typeText)),
-		"app.pressKey":               onApp(d, "press_key", void((*app).pressKey)),
-		"app.paste":                  onApp(d, "paste", void((*app).paste)),
+// enter waits for a turn in the queue, and connects.
+func (d *hostDesktop) enter(c *call) (leave func(), err error) {
+	leave, err = d.queue.enter(c)
+	if err != nil {
+		return nil, err
 	}
-}
-
-func onDesktop[A, R any](d *desktop, f func(*desktop, *call, A) (R, error)) method {
-	return query(func(c *call, arguments A) (result R, err error) {
-		if runtime.GOOS == "darwin" {
-			return result, errors.New("on macOS native apps need the Codex runtime; install the ChatGPT app, and use --runtime codex")
-		}
-		release, err := acquire(c, d.turn)
-		if err != nil {
-			return result, err
-		}
-		defer release()
-		if err := d.connect(c); err != nil {
-			return result, err
-		}
-		return f(d, c, arguments)
-	})
-}
-
-func onApp[A aimed, R any](d *desktop, tool string, f func(*app, *call, A) (R, error)) method {
-	return onDesktop(d, func(d *desktop, c *call, arguments A) (result R, err error) {
-		a := d.bound[arguments.surface()]
-		if a == nil {
-			return result, errors.New("that app has quit; bind it again with cua.getApp")
-		}
-		if err := d.approve(c, tool, a.identity, a.pid); err != nil {
-			return result, err
-		}
-		if now, _ := processTable()(a.pid); now.path != a.path { // so that a grant never passes to the pid's next owner
-			delete(d.bound, arguments.surface())
-			return result, fmt.Errorf("%s has quit; bind it again with cua.getApp", a.name)
-		}
-		if result, err = f(a, c, arguments); tool != readAppTool {
-			a.acted = time.Now()
-		}
-		if errors.Is(err, errNoAnswer) {
-			err = fmt.Errorf("%s %w", a.name, err)
-		}
-		return result, err
-	})
-}
-
-// connect needs only one of the two; what the other would do then says why not.
-func (d *desktop) connect(c *call) error {
-	var noBus, noDisplay error
-	if d.bus == nil || !d.bus.Connected() {
-		d.bus, noBus = openA11yBus(c)
+	if err := d.connect(c); err != nil {
+		leave()
+		return nil, err
 	}
-	if d.x == nil || !d.x.alive() {
-		d.x, noDisplay = openDisplay()
+	return leave, nil
+}
+
+// connect makes the two connections, or checks that they still work. One of them is enough:
+// whatever needs the other then says why it is missing.
+func (d *hostDesktop) connect(c *call) error {
+	screenErr := d.screen.connect()
+	if errors.Is(screenErr, errScreenStalled) {
+		return screenErr // The apps are waiting for it too.
 	}
-	if noBus != nil && noDisplay != nil {
-		return fmt.Errorf("there is no desktop: %w; %w", noDisplay, noBus)
+	accessibilityErr := d.accessibility.connect(c)
+	if screenErr != nil && accessibilityErr != nil {
+		return fmt.Errorf("there is no desktop: %w; %w", screenErr, accessibilityErr)
 	}
 	return nil
 }
 
-// close waits for input that is under way, so that no key stays down.
-func (d *desktop) close() {
-	select {
-	case d.turn <- struct{}{}:
-	case <-time.After(2 * time.Second):
+// close never leaves the queue, so nothing acts after it.
+func (d *hostDesktop) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), desktopCloseLimit)
+	defer cancel()
+	if _, err := d.queue.enter(ctx); err != nil {
+		return // An operation still uses the connections, which end with the process.
 	}
-}
-
-func (d *desktop) approve(c *call, tool string, who identity, pid int) error {
-	if !d.gate.ask(c, elicitationMeta{
-		Connector: appConnector, Tool: tool, Risk: who.risk(), Persist: scopes{scopeSession, scopeAlways},
-		Params: toolParams{App: who.id, PID: pid, Terminal: who.isTerminal()}, Display: []toolParam{{"app", who.name}},
-	}) {
-		return fmt.Errorf("Computer Use was not approved to use %s", who.name) //nolint:staticcheck // the vendor's wording
+	for _, a := range d.boundApps() {
+		d.unbind(a)
 	}
-	return nil
+	d.accessibility.close()
+	d.screen.close()
 }
 
 // A runningApp is a process with a window or an accessibility tree.
 type runningApp struct {
-	identity
-	pid     int
-	path    string
-	windows []window
+	identity appIdentity
+	process  process
+	windows  []appWindow
 }
 
-// running lists the apps, topmost first. It calls none of them, so one that hangs does no harm.
-func (d *desktop) running(c *call, entries []desktopEntry) []runningApp {
+// runningApps lists the apps, topmost first. It calls none of them, so one that hangs does no harm.
+func (d *hostDesktop) runningApps(c *call, catalogue appCatalogue) ([]runningApp, error) {
+	windows, err := d.screen.windows()
+	if err != nil {
+		return nil, err
+	}
+	accessiblePIDs, err := d.accessibility.processes(c)
+	if err != nil && !d.screen.isConnected() {
+		return nil, err
+	}
+	var pids []int
+	for _, w := range windows {
+		pids = append(pids, w.pid)
+	}
+	pids = append(pids, accessiblePIDs...)
+
 	var apps []runningApp
-	add := func(pid int, windows ...window) {
-		if i := slices.IndexFunc(apps, func(a runningApp) bool { return a.pid == pid }); i >= 0 {
-			apps[i].windows = append(apps[i].windows, windows...)
-		} else if p, err := processTable()(pid); err == nil && p.path != "" {
-			apps = append(apps, runningApp{identify(p, entries), pid, p.path, windows})
+	findProcess := processTable()
+	for i, pid := range pids {
+		if slices.Contains(pids[:i], pid) {
+			continue
+		}
+		p, err := findProcess(pid)
+		if err != nil || p.path == "" {
+			continue // It has ended, or is another user's.
+		}
+		found := runningApp{identity: catalogue.identify(p), process: p, windows: windowsOfProcess(windows, pid)}
+		// The desktop's own background services have accessibility trees too.
+		if len(found.windows) > 0 || found.identity.installed {
+			apps = append(apps, found)
 		}
 	}
-	for _, w := range d.x.windows() {
-		add(w.pid, w)
-	}
-	for pid := range d.bus.applications(c) {
-		add(pid)
-	}
-	// The bus also has the desktop's own background services.
-	return slices.DeleteFunc(apps, func(a runningApp) bool { return len(a.windows) == 0 && !strings.HasSuffix(a.id, ".desktop") })
+	return apps, nil
 }
 
-type appInfo struct {
-	ID      string   `json:"id"`
-	Name    string   `json:"displayName"`
-	Running bool     `json:"isRunning"`
-	Windows []window `json:"windows,omitempty"`
+func (d *hostDesktop) listApps(c *call) ([]appInfo, error) {
+	leave, err := d.enter(c)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	return d.describeApps(c)
 }
 
-func (d *desktop) listApps(c *call, _ struct{}) ([]appInfo, error) {
-	entries, infos := desktopEntries(), []appInfo{}
-	add := func(who identity, running bool, windows []window) {
+// describeApps lists the running apps and then the installed ones. The processes of one app make one entry.
+func (d *hostDesktop) describeApps(c *call) ([]appInfo, error) {
+	catalogue := readAppCatalogue()
+	running, err := d.runningApps(c, catalogue)
+	if err != nil {
+		return nil, err
+	}
+	infos := []appInfo{}
+	add := func(who appIdentity, isRunning bool, windows []appWindow) {
 		i := slices.IndexFunc(infos, func(info appInfo) bool { return info.ID == who.id })
 		if i < 0 {
-			i, infos = len(infos), append(infos, appInfo{ID: who.id, Name: who.name, Running: running})
+			i = len(infos)
+			infos = append(infos, appInfo{ID: who.id, Name: who.name, Running: isRunning})
 		}
 		for _, w := range windows {
-			w.App = who.id
-			infos[i].Windows = append(infos[i].Windows, w)
+			infos[i].Windows = append(infos[i].Windows, w.info(who.id))
 		}
 	}
-	for _, a := range d.running(c, entries) {
+	for _, a := range running {
 		add(a.identity, true, a.windows)
 	}
-	for _, e := range entries {
-		if !e.unlisted {
-			add(e.identity, false, nil)
-		}
+	for _, who := range catalogue.listed() {
+		add(who, false, nil)
 	}
 	return infos, nil
 }
 
-func (d *desktop) listWindows(c *call, _ struct{}) ([]window, error) {
-	if d.x == nil {
-		return nil, errNoX11
+func (d *hostDesktop) listWindows(c *call) ([]windowInfo, error) {
+	leave, err := d.enter(c)
+	if err != nil {
+		return nil, err
 	}
-	apps, err := d.listApps(c, struct{}{})
-	windows := []window{}
+	defer leave()
+	if !d.screen.isConnected() {
+		return nil, d.screen.errNoWindow()
+	}
+	apps, err := d.describeApps(c)
+	if err != nil {
+		return nil, err
+	}
+	windows := []windowInfo{}
 	for _, a := range apps {
 		windows = append(windows, a.Windows...)
 	}
-	return windows, err
+	return windows, nil
 }
 
-type appRef struct {
-	App    string `json:"app"`
-	Window uint32 `json:"windowId"`
-}
-
-type binding struct {
-	Key  string `json:"key"`
-	ID   string `json:"id"`
-	Name string `json:"name"`
-}
-
-// bind finds a running app, or starts an installed one. The observation that
-// follows is what asks for a running one.
-func (d *desktop) bind(c *call, ref appRef) (binding, error) {
-	entries := desktopEntries()
-	apps := d.running(c, entries)
-	i := slices.IndexFunc(apps, func(a runningApp) bool {
-		return ref.Window == 0 && a.answersTo(ref.App) || slices.ContainsFunc(a.windows, func(w window) bool { return uint32(w.ID) == ref.Window })
-	})
-	var found runningApp
-	var err error
-	switch {
-	case i >= 0:
-		found = apps[i]
-	case ref.Window != 0:
-		return binding{}, fmt.Errorf("Window %d is unavailable.", ref.Window) //nolint:staticcheck // the vendor's wording
-	default:
-		if found, err = d.launch(c, ref.App, entries); err != nil {
-			return binding{}, err
+func (d *hostDesktop) bind(c *call, which appChoice) (surface, error) {
+	leave, err := d.enter(c)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	catalogue := readAppCatalogue()
+	running, err := d.runningApps(c, catalogue)
+	if err != nil {
+		return nil, err
+	}
+	for _, candidate := range running {
+		if candidate.matches(which) {
+			return d.bindRunning(candidate, which.Window), nil
 		}
 	}
-	key := fmt.Sprint(found.pid, "/", ref.Window)
-	if a := d.bound[key]; a == nil || a.path != found.path {
-		d.bound[key] = &app{desktop: d, identity: found.identity, pid: found.pid, path: found.path, window: ref.Window, scale: 1}
+	if which.Window != 0 {
+		return nil, vendorErrorf("Window %d is unavailable.", which.Window)
 	}
-	if i < 0 {
-		d.bound[key].acted = time.Now() // it is still building its window
+	started, err := d.start(c, catalogue, which.App)
+	if err != nil {
+		return nil, err
 	}
-	return binding{key, found.id, found.name}, nil
+	a := d.bindRunning(started, 0)
+	a.markActed() // It is still building its window.
+	return a, nil
 }
 
-func (d *desktop) launchByName(c *call, ref appRef) error {
-	_, err := d.launch(c, ref.App, desktopEntries())
+func (a runningApp) matches(which appChoice) bool {
+	if which.Window == 0 {
+		return a.identity.answersTo(which.App)
+	}
+	return slices.ContainsFunc(a.windows, func(w appWindow) bool { return w.id == which.Window })
+}
+
+// bindRunning returns the same app each time for one process and window, so that its indices stay valid.
+func (d *hostDesktop) bindRunning(running runningApp, windowID uint32) *desktopApp {
+	pid := running.process.pid
+	accessibility := d.accessibility.app(pid, running.identity.name)
+	for _, other := range d.boundApps() {
+		switch {
+		case other.hasQuit():
+			d.unbind(other)
+		case other.process.pid == pid && other.windowID == windowID:
+			return other
+		case other.process.pid == pid:
+			accessibility = other.accessibility // One connection serves all the windows of a process.
+		}
+	}
+	a := &desktopApp{
+		desktop:       d,
+		screen:        &d.screen,
+		accessibility: accessibility,
+		key:           fmt.Sprintf("%d/%d", pid, windowID),
+		identity:      running.identity,
+		process:       running.process,
+		windowID:      windowID,
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.bound[a.key] = a
+	return a
+}
+
+func (d *hostDesktop) unbind(a *desktopApp) {
+	a.accessibility.close()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.bound[a.key] == a {
+		delete(d.bound, a.key)
+	}
+}
+
+func (d *hostDesktop) boundApps() []*desktopApp {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Collect(maps.Values(d.bound))
+}
+
+func (d *hostDesktop) boundApp(appKey string) (surface, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	a, found := d.bound[appKey]
+	if !found {
+		return nil, errAppQuit("that app")
+	}
+	return a, nil
+}
+
+func errAppQuit(name string) error {
+	return fmt.Errorf("%s has quit; bind it again with cua.getApp", name)
+}
+
+func (d *hostDesktop) launch(c *call, name string) error {
+	leave, err := d.enter(c)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	_, err = d.start(c, readAppCatalogue(), name)
 	return err
 }
 
-const launchLimit = 20 * time.Second
-
-// launch starts an installed app, and returns it once it has a window.
-func (d *desktop) launch(c *call, name string, entries []desktopEntry) (runningApp, error) {
-	i := slices.IndexFunc(entries, func(e desktopEntry) bool { return e.answersTo(name) })
-	if i < 0 {
-		return runningApp{}, fmt.Errorf("no app %s is running or installed; see cua.listApps()", strconv.Quote(name))
+// start asks for approval, starts an installed app, and returns it once it has a window.
+func (d *hostDesktop) start(c *call, catalogue appCatalogue, name string) (runningApp, error) {
+	installed, found := catalogue.find(name)
+	if !found {
+		return runningApp{}, fmt.Errorf("no app %q is running or installed; see cua.listApps()", name)
 	}
-	entry := entries[i]
-	if err := d.approve(c, "launch_app", entry.identity, 0); err != nil {
+	who := installed.identity
+	if err := d.gate.allowApp(c, who.access(0, true)); err != nil {
 		return runningApp{}, err
 	}
-	pid, failed, err := entry.start()
+	started, err := installed.start()
 	if err != nil {
 		return runningApp{}, err
 	}
-	for deadline := time.Now().Add(launchLimit); time.Now().Before(deadline) && c.Err() == nil; sleep(c, retryEvery) {
-		for _, a := range d.running(c, entries) {
-			mine := a.pid == pid || a.program == entry.program || sessionOf(a.pid) == pid
-			if mine && (len(a.windows) > 0 || d.x == nil || os.Getenv("WAYLAND_DISPLAY") != "") {
+	deadline := time.Now().Add(appLaunchLimit)
+	for time.Now().Before(deadline) {
+		running, err := d.runningApps(c, catalogue)
+		if err != nil {
+			return runningApp{}, err
+		}
+		for _, a := range running {
+			isReady := len(a.windows) > 0 || !d.screen.seesAllWindows()
+			if isReady && started.includes(a) {
 				return a, nil
 			}
 		}
-		if len(failed) > 0 {
-			return runningApp{}, fmt.Errorf("%s ended at its start: %w", entry.name, <-failed)
+		select {
+		case err := <-started.failed:
+			return runningApp{}, fmt.Errorf("%s ended at its start: %w", who.name, err)
+		case <-c.Done():
+			return runningApp{}, context.Cause(c)
+		case <-time.After(appPollInterval):
 		}
 	}
-	return runningApp{}, cmp.Or(context.Cause(c), fmt.Errorf("%s was started, but showed no window within %v", entry.name, launchLimit))
-}
-
-func sessionOf(pid int) int {
-	session, _ := unix.Getsid(pid)
-	return session
+	return runningApp{}, fmt.Errorf("%s was started, but showed no window within %v", who.name, appLaunchLimit)
 }

@@ -1,15 +1,15 @@
+//go:build linux
+
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"image"
 	"io"
 	"os"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/jezek/xgb"
@@ -19,265 +19,295 @@ import (
 	"github.com/jezek/xgb/xtest"
 )
 
-// A display is a connection to the X server. Whose a window is, is the server's
-// word, and not a property that any client can set.
-type display struct {
-	*xgb.Conn
+// A desktopScreen is the connection to the X server. Its zero value is not yet connected.
+//
+// Any request may fail because its window has gone, so most methods just return a zero value then.
+// A failure of the connection itself is kept until the next connect, and err returns it.
+type desktopScreen struct {
+	conn    *xgb.Conn // nil if there is no display
+	failure error
+	// overdue is closed when the reply that the server owes has come. It is nil unless the server has stalled.
+	overdue <-chan struct{}
+	// dial is the attempt to connect that is under way, which a stalled server may finish in a later call.
+	dial func() (*xgb.Conn, error)
+
 	root       xproto.Window
-	hidden     xproto.Window // never mapped
+	unmapped   xproto.Window // a window of cuad's own that is never shown
 	atoms      map[string]xproto.Atom
+	redirected map[xproto.Window]bool // the windows that have a pixmap of their own
+	lastPing   uint32
 	pongs      chan uint32
-	pings      uint32
-	redirected map[xproto.Window]bool
 }
 
-var errNoX11 = errors.New("that needs an X11 window, and the app has none showing; under Wayland only the tree and actions by index work, unless the app runs on XWayland (GDK_BACKEND=x11, QT_QPA_PLATFORM=xcb)")
+// screenAnswerLimit is how long the X server may take over a reply, the largest being a window's pixels.
+const screenAnswerLimit = 5 * time.Second
 
-func openDisplay() (*display, error) {
+var errScreenStalled = errors.New("the display did not answer")
+
+// x11Reply waits for a reply, which xgb would do for ever. Once the connection has failed, it fails at once.
+// It takes no context, since the keyboard has to be put back also after a call was cut short.
+func x11Reply[R any](s *desktopScreen, receive func() (R, error)) (R, error) {
+	var nothing R
+	if s.failure != nil {
+		return nothing, s.failure
+	}
+	var received R
+	var err error
+	arrived := make(chan struct{})
+	go func() {
+		defer close(arrived)
+		received, err = receive()
+	}()
+	if !s.awaitServer(arrived) {
+		return nothing, s.failure
+	}
+	if errors.Is(err, io.EOF) {
+		s.failure = fmt.Errorf("the display has gone: %w", err)
+		return nothing, s.failure
+	}
+	return received, err
+}
+
+// awaitServer reports whether a reply has arrived in time, and else marks the server as stalled.
+func (s *desktopScreen) awaitServer(arrived <-chan struct{}) bool {
+	select {
+	case <-arrived:
+		return true
+	case <-time.After(screenAnswerLimit):
+		s.overdue = arrived
+		s.failure = fmt.Errorf("%w within %v; its X server may be busy or stopped", errScreenStalled, screenAnswerLimit)
+		return false
+	}
+}
+
+// x11Check is x11Reply for a request that has no reply, but may be refused.
+func x11Check(s *desktopScreen, outcome func() error) error {
+	_, err := x11Reply(s, func() (struct{}, error) { return struct{}{}, outcome() })
+	return err
+}
+
+// connect checks that the connection works, or makes a new one.
+//
+// It keeps a stalled connection, and sends nothing more on it until the server has caught up. That way the
+// requests that release keys and restore the keymap still take effect when the server goes on.
+func (s *desktopScreen) connect() error {
+	if s.overdue != nil && !s.awaitServer(s.overdue) {
+		return s.failure
+	}
+	s.overdue = nil
+	s.failure = nil
+	if s.conn != nil {
+		_, err := x11Reply(s, xproto.GetInputFocus(s.conn).Reply)
+		if err == nil || errors.Is(err, errScreenStalled) {
+			return err
+		}
+		s.close()
+		s.failure = nil
+	}
+	s.failure = s.open()
+	return s.failure
+}
+
+func (s *desktopScreen) open() error {
+	if s.dial == nil {
+		s.dial = sync.OnceValues(dialX11)
+	}
+	conn, err := x11Reply(s, s.dial)
+	if errors.Is(err, errScreenStalled) {
+		return err
+	}
+	s.dial = nil
+	if err != nil {
+		return err
+	}
+	unmapped, err := xproto.NewWindowId(conn)
+	if err != nil {
+		conn.Close()
+		return fmt.Errorf("the display gives out no window: %w", err)
+	}
+	*s = desktopScreen{
+		conn:       conn,
+		root:       xproto.Setup(conn).DefaultScreen(conn).Root,
+		unmapped:   unmapped,
+		atoms:      map[string]xproto.Atom{},
+		redirected: map[xproto.Window]bool{},
+		pongs:      make(chan uint32, maxUnreadPongs),
+	}
+	const compositeMajor, compositeMinor = 0, 4
+	composite.QueryVersion(conn, compositeMajor, compositeMinor)
+	xproto.CreateWindow(conn, 0, unmapped, s.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0, 0, nil)
+	go readX11Events(conn, s.pongs)
+	return nil
+}
+
+func dialX11() (*xgb.Conn, error) {
 	if os.Getenv("DISPLAY") == "" {
-		return nil, errors.New("DISPLAY is not set; to use native apps, start the daemon from the desktop")
+		return nil, withFix(errors.New("DISPLAY is not set"), startFromDesktop)
 	}
 	xgb.Logger.SetOutput(io.Discard)
 	conn, err := xgb.NewConn()
 	if err != nil {
-		return nil, fmt.Errorf("cannot connect to the display (%w); check DISPLAY and XAUTHORITY", err)
+		return nil, withFix(fmt.Errorf("cannot connect to the display (%w)", err), "check DISPLAY and XAUTHORITY")
 	}
-	if err := cmp.Or(xtest.Init(conn), composite.Init(conn), res.Init(conn)); err != nil {
-		conn.Close()
-		return nil, fmt.Errorf("the display lacks an extension (%w); it needs XTEST, Composite and X-Resource", err)
+	for _, initExtension := range []func(*xgb.Conn) error{xtest.Init, composite.Init, res.Init} {
+		if err := initExtension(conn); err != nil {
+			conn.Close()
+			cause := fmt.Errorf("the display lacks an extension (%w)", err)
+			return nil, withFix(cause, "it needs XTEST, Composite and X-Resource")
+		}
 	}
-	x := &display{Conn: conn, root: xproto.Setup(conn).DefaultScreen(conn).Root, atoms: map[string]xproto.Atom{}, pongs: make(chan uint32, 8), redirected: map[xproto.Window]bool{}}
-	composite.QueryVersion(conn, 0, 4)
-	if x.hidden, err = xproto.NewWindowId(conn); err != nil {
-		return nil, err
+	return conn, nil
+}
+
+func (s *desktopScreen) close() {
+	if s.conn != nil {
+		s.conn.Close()
 	}
-	xproto.CreateWindow(conn, 0, x.hidden, x.root, 0, 0, 1, 1, 0, xproto.WindowClassInputOnly, 0, 0, nil)
-	go x.drain(x.atom("_NET_WM_PING"))
-	return x, nil
+	s.conn = nil
+}
+
+func (s *desktopScreen) isConnected() bool { return s.conn != nil }
+
+// err returns the failure of the connection, if it has failed since connect.
+func (s *desktopScreen) err() error { return s.failure }
+
+// seesAllWindows reports whether every app's windows are listed. Under Wayland, only those on XWayland are.
+func (s *desktopScreen) seesAllWindows() bool {
+	return s.isConnected() && os.Getenv("WAYLAND_DISPLAY") == ""
+}
+
+// errNoWindow is the error of whatever needs a window and finds none.
+func (s *desktopScreen) errNoWindow() error {
+	const wayland = "under Wayland only the tree and actions by index work, " +
+		"unless the app runs on XWayland (GDK_BACKEND=x11, QT_QPA_PLATFORM=xcb)"
+	if !s.isConnected() {
+		return fmt.Errorf("that needs an X11 window, and there is no display (%w); %s", s.failure, wayland)
+	}
+	return errors.New("that needs an X11 window, and the app has none showing; " + wayland)
 }
 
 func probeDisplay(context.Context) error {
-	x, err := openDisplay()
-	if err != nil {
+	var s desktopScreen
+	if err := s.connect(); err != nil {
 		return err
 	}
-	defer x.Close()
-	if len(x.numbers(x.root, "_NET_SUPPORTING_WM_CHECK")) == 0 {
-		return errors.New("the display has no window manager; start one, such as openbox")
+	defer s.close()
+	if len(s.numbers(s.root, "_NET_SUPPORTING_WM_CHECK")) == 0 && s.failure == nil {
+		return withFix(errors.New("the display has no window manager"), "start one, such as openbox")
 	}
-	return nil
+	return s.failure
 }
 
-func (x *display) drain(ping xproto.Atom) {
-	for {
-		event, err := x.WaitForEvent()
-		if event == nil && err == nil {
-			return
-		}
-		if message, ok := event.(xproto.ClientMessageEvent); ok && message.Data.Data32[0] == uint32(ping) && len(x.pongs) < cap(x.pongs) {
-			x.pongs <- message.Data.Data32[1]
-		}
+func (s *desktopScreen) atom(name string) xproto.Atom {
+	if known, ok := s.atoms[name]; ok {
+		return known
 	}
-}
-
-func (x *display) alive() bool {
-	focus, err := xproto.GetInputFocus(x.Conn).Reply()
-	return err == nil && focus != nil
-}
-
-func (x *display) atom(name string) xproto.Atom {
-	if _, known := x.atoms[name]; !known {
-		if reply, _ := xproto.InternAtom(x.Conn, false, uint16(len(name)), name).Reply(); reply != nil {
-			x.atoms[name] = reply.Atom
-		}
+	interned, err := x11Reply(s, xproto.InternAtom(s.conn, false, uint16(len(name)), name).Reply)
+	if err != nil {
+		return xproto.AtomNone
 	}
-	return x.atoms[name]
+	s.atoms[name] = interned.Atom
+	return interned.Atom
 }
 
-func (x *display) property(w xproto.Window, name string) []byte {
-	if reply, _ := xproto.GetProperty(x.Conn, false, w, x.atom(name), xproto.GetPropertyTypeAny, 0, 1<<14).Reply(); reply != nil {
-		return reply.Value
+func (s *desktopScreen) property(w xproto.Window, name string) []byte {
+	const maxWords = 1 << 14
+	cookie := xproto.GetProperty(s.conn, false, w, s.atom(name), xproto.GetPropertyTypeAny, 0, maxWords)
+	found, err := x11Reply(s, cookie.Reply)
+	if err != nil {
+		return nil
 	}
-	return nil
+	return found.Value
 }
 
-func (x *display) numbers(w xproto.Window, name string) (values []uint32) {
-	for data := x.property(w, name); len(data) >= 4; data = data[4:] {
+// numbers reads a property that is a list of 32-bit values.
+func (s *desktopScreen) numbers(w xproto.Window, name string) []uint32 {
+	const wordSize = 4
+	var values []uint32
+	for data := s.property(w, name); len(data) >= wordSize; data = data[wordSize:] {
 		values = append(values, xgb.Get32(data))
 	}
 	return values
 }
 
-// owner is the pid of the process that made a window, or 0.
-func (x *display) owner(w xproto.Window) int {
-	reply, _ := res.QueryClientIds(x.Conn, 1, []res.ClientIdSpec{{Client: uint32(w), Mask: res.ClientIdMaskLocalClientPID}}).Reply()
-	if w <= xproto.InputFocusPointerRoot || reply == nil || len(reply.Ids) == 0 || len(reply.Ids[0].Value) == 0 {
-		return 0
-	}
-	return int(reply.Ids[0].Value[0])
+// An x11Message is a client message, as window managers and apps exchange them.
+type x11Message struct {
+	about xproto.Window
+	name  string
+	data  [5]uint32
 }
 
-type window struct {
-	ID      xproto.Window `json:"id"`
-	App     string        `json:"app"`
-	Title   string        `json:"title"`
-	Focused bool          `json:"focused"`
-	Modal   bool          `json:"modal"`
-	X       int           `json:"x"`
-	Y       int           `json:"y"`
-	Width   int           `json:"width"`
-	Height  int           `json:"height"`
-
-	pid    int
-	mapped bool
-	popup  bool // a menu or the like, which the window manager does not know
+func (s *desktopScreen) sendMessage(to xproto.Window, eventMask uint32, m x11Message) {
+	const bitsInValue = 32
+	sent := xproto.ClientMessageEvent{
+		Format: bitsInValue,
+		Window: m.about,
+		Type:   s.atom(m.name),
+		Data:   xproto.ClientMessageDataUnionData32New(m.data[:]),
+	}
+	xproto.SendEvent(s.conn, false, to, eventMask, string(sent.Bytes()))
 }
 
-func (w window) bounds() image.Rectangle { return image.Rect(w.X, w.Y, w.X+w.Width, w.Y+w.Height) }
+// maxUnreadPongs leaves room for the late answers to pings that were given up on.
+const maxUnreadPongs = 8
 
-// describe returns false for a window that has gone.
-func (x *display) describe(id xproto.Window) (window, bool) {
-	geometry, place, attributes := xproto.GetGeometry(x.Conn, xproto.Drawable(id)), xproto.TranslateCoordinates(x.Conn, id, x.root, 0, 0), xproto.GetWindowAttributes(x.Conn, id)
-	g, _ := geometry.Reply()
-	p, _ := place.Reply()
-	a, _ := attributes.Reply()
-	if g == nil || p == nil || a == nil {
-		return window{}, false
+// readX11Events passes on the answers to pings, and drops all other events, until the connection ends.
+// xgb stops reading replies if its events are not taken.
+func readX11Events(conn *xgb.Conn, pongs chan<- uint32) {
+	var ping uint32
+	if interned, err := xproto.InternAtom(conn, false, uint16(len(x11Ping)), x11Ping).Reply(); err == nil {
+		ping = uint32(interned.Atom)
 	}
-	return window{
-		ID: id, X: int(p.DstX), Y: int(p.DstY), Width: int(g.Width), Height: int(g.Height),
-		mapped: a.MapState == xproto.MapStateViewable && a.Class == xproto.WindowClassInputOutput, popup: a.OverrideRedirect,
-	}, true
-}
-
-// windows lists what the window manager manages, topmost first.
-func (x *display) windows() (all []window) {
-	if x == nil {
-		return nil
-	}
-	active := x.numbers(x.root, "_NET_ACTIVE_WINDOW")
-	for _, id := range slices.Backward(x.numbers(x.root, "_NET_CLIENT_LIST_STACKING")) {
-		if w, ok := x.describe(xproto.Window(id)); ok {
-			w.pid, w.Focused = x.owner(w.ID), slices.Contains(active, id)
-			w.Title = strings.ToValidUTF8(cmp.Or(string(x.property(w.ID, "_NET_WM_NAME")), string(x.property(w.ID, "WM_NAME"))), "?")
-			w.Modal = slices.Contains(x.numbers(w.ID, "_NET_WM_STATE"), uint32(x.atom("_NET_WM_STATE_MODAL")))
-			all = append(all, w)
+	for {
+		received, err := conn.WaitForEvent()
+		if received == nil && err == nil {
+			return
 		}
-	}
-	return all
-}
-
-// stack lists all that is on the screen, bottom first.
-func (x *display) stack() (all []window) {
-	if tree, _ := xproto.QueryTree(x.Conn, x.root).Reply(); tree != nil {
-		for _, id := range tree.Children {
-			if w, ok := x.describe(id); ok && w.mapped {
-				all = append(all, w)
+		if m, ok := received.(xproto.ClientMessageEvent); ok && m.Data.Data32[0] == ping {
+			select {
+			case pongs <- m.Data.Data32[1]:
+			default:
 			}
 		}
 	}
-	return all
 }
 
-// ownerAt is the pid whose window would get a click at p.
-func (x *display) ownerAt(p point) int {
-	for w := x.root; ; {
-		reply, _ := xproto.TranslateCoordinates(x.Conn, x.root, w, int16(p[0]), int16(p[1])).Reply()
-		if reply == nil || reply.Child == 0 {
-			return x.owner(w)
-		}
-		w = reply.Child
+const x11Ping = "_NET_WM_PING"
+
+// catchUp returns once a window's app has handled every event that was sent before. The name is for the error.
+func (s *desktopScreen) catchUp(w xproto.Window, appName string) error {
+	ping := uint32(s.atom(x11Ping))
+	if !slices.Contains(s.numbers(w, "WM_PROTOCOLS"), ping) {
+		const timeToCatchUp = 50 * time.Millisecond
+		time.Sleep(timeToCatchUp) // The app cannot be asked.
+		return s.failure
 	}
-}
+	// An app sends its answer to the root window, where only those get it who have asked for these events.
+	s.listenAtRoot(xproto.EventMaskSubstructureNotify | xproto.EventMaskStructureNotify)
+	defer s.listenAtRoot(xproto.EventMaskNoEvent)
+	s.lastPing++
+	question := x11Message{about: w, name: "WM_PROTOCOLS", data: [5]uint32{ping, s.lastPing, uint32(w)}}
+	s.sendMessage(w, xproto.EventMaskNoEvent, question)
 
-func (x *display) focusOwner() int {
-	if focus, _ := xproto.GetInputFocus(x.Conn).Reply(); focus != nil {
-		return x.owner(focus.Focus)
-	}
-	return 0
-}
-
-// contentOrigin leaves out the shadow that an app draws round its own window.
-func (x *display) contentOrigin(w window) point {
-	shadow := append(x.numbers(w.ID, "_GTK_FRAME_EXTENTS"), 0, 0, 0)
-	return point{float64(w.X) + float64(shadow[0]), float64(w.Y) + float64(shadow[2])}
-}
-
-func (x *display) message(to, about xproto.Window, mask uint32, kind string, data ...uint32) {
-	event := xproto.ClientMessageEvent{Format: 32, Window: about, Type: x.atom(kind), Data: xproto.ClientMessageDataUnionData32New(append(data, 0, 0, 0, 0)[:5])}
-	xproto.SendEvent(x.Conn, false, to, mask, string(event.Bytes()))
-}
-
-// catchUp returns once a window's app has handled every event sent before.
-func (x *display) catchUp(w xproto.Window) error {
-	ping := uint32(x.atom("_NET_WM_PING"))
-	if !slices.Contains(x.numbers(w, "WM_PROTOCOLS"), ping) {
-		time.Sleep(50 * time.Millisecond) // it cannot be asked
-		return nil
-	}
-	xproto.ChangeWindowAttributes(x.Conn, x.root, xproto.CwEventMask, []uint32{xproto.EventMaskSubstructureNotify | xproto.EventMaskStructureNotify})
-	defer xproto.ChangeWindowAttributes(x.Conn, x.root, xproto.CwEventMask, []uint32{0})
-	x.pings++
-	x.message(w, w, 0, "WM_PROTOCOLS", ping, x.pings, uint32(w))
-	for silent, again := time.After(busLimit), time.Tick(retryEvery); ; {
+	timeUp := time.After(appAnswerLimit)
+	poll := time.Tick(appPollInterval)
+	for {
 		select {
-		case pong := <-x.pongs:
-			if pong == x.pings {
+		case pong := <-s.pongs:
+			if pong == s.lastPing {
 				return nil
 			}
-		case <-again:
-			if now, ok := x.describe(w); !ok || !now.mapped { // what was sent has closed it
-				return nil
+		case <-poll:
+			// What was sent may have closed the window.
+			if current, exists := s.describe(w); !exists || !current.showing {
+				return s.failure
 			}
-		case <-silent:
-			return errNoAnswer
+		case <-timeUp:
+			return noAnswerFrom(appName)
 		}
 	}
 }
 
-func (a *app) ownWindows() []window {
-	return slices.DeleteFunc(a.x.windows(), func(w window) bool { return w.pid != a.pid })
-}
-
-// front is the window that a person would be dealing with.
-func (a *app) front() (window, error) {
-	windows := a.ownWindows()
-	if len(windows) == 0 {
-		return window{}, errNoX11
-	}
-	return windows[max(0, slices.IndexFunc(windows, func(w window) bool { return w.Modal || uint32(w.ID) == a.window }))], nil
-}
-
-// viewed is the window that points refer to: that of the last screenshot, if it
-// still is the front one.
-func (a *app) viewed() (window, error) {
-	w, err := a.front()
-	if err == nil && a.shot.ID != 0 && (a.shot.ID != w.ID || a.shot.Width != w.Width || a.shot.Height != w.Height) {
-		return w, errors.New("the app's window has changed since the screenshot that points refer to; take another")
-	}
-	return w, err
-}
-
-func (a *app) popups() []window {
-	return slices.DeleteFunc(a.x.stack(), func(w window) bool { return !w.popup || a.x.owner(w.ID) != a.pid })
-}
-
-// raise gives the app the focus, unless it has it.
-func (a *app) raise(c *call) error {
-	w, err := a.front()
-	if err != nil || a.x.focusOwner() == a.pid && (w.Focused || len(a.popups()) > 0) {
-		return err
-	}
-	return a.raiseUntil(c, w, func() bool { now, _ := a.front(); return now.Focused && a.x.focusOwner() == a.pid })
-}
-
-func (a *app) raiseUntil(c *call, w window, met func() bool) error {
-	const fromPager = 2 // which a window manager obeys
-	a.x.message(a.x.root, w.ID, xproto.EventMaskSubstructureRedirect|xproto.EventMaskSubstructureNotify, "_NET_ACTIVE_WINDOW", fromPager)
-	for deadline := time.Now().Add(time.Second); !met(); sleep(c, retryInterval) {
-		if time.Now().After(deadline) || c.Err() != nil {
-			return cmp.Or(context.Cause(c), errors.New("another window stays in front of the app, so nothing was sent; ask the user to move it"))
-		}
-	}
-	return nil
+func (s *desktopScreen) listenAtRoot(eventMask uint32) {
+	xproto.ChangeWindowAttributes(s.conn, s.root, xproto.CwEventMask, []uint32{eventMask})
 }

@@ -37,9 +37,9 @@ const (
 )
 
 func (d *doctor) examineLive(limit time.Duration) {
-	ownSession := sessionRef{Session: "doctor-" + newID(), Runtime: d.runtime, Profile: d.client.target.Profile}
+	ownSession := sessionRef{Session: "doctor-" + newID(), Runtime: d.runtime, Profile: d.client.requested.Profile}
 	live := liveDoctor{
-		client:   &client{state: d.client.state, target: ownSession},
+		client:   &client{state: d.client.state, requested: ownSession},
 		deadline: time.Now().Add(limit),
 	}
 	defer live.client.control(opStop, "") //nolint:errcheck // There may be no daemon.
@@ -125,7 +125,7 @@ func (live liveDoctor) send(code string) (*jobResult, error) {
 	msLeft := max(1, time.Until(live.deadline).Milliseconds())
 	request := daemonRequest{
 		Op:         opSend,
-		sessionRef: live.client.target,
+		sessionRef: live.client.requested,
 		Script:     &scriptRequest{ID: newID(), Code: code, MS: msLeft, MaxBytes: defaultMaxBytes},
 	}
 	ignoreProgress := func(daemonReply, *daemonConn) {}

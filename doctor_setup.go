@@ -58,7 +58,7 @@ func checkGrants() finding {
 }
 
 func (d *doctor) checkRuntime() finding {
-	wanted := cmp.Or(d.client.target.Runtime, d.config.Runtime)
+	wanted := cmp.Or(d.client.requested.Runtime, d.config.Runtime)
 	if wanted.check() != nil {
 		wanted = runtimeAuto // The configuration's finding has reported the mistake.
 	}

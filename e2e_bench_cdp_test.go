@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/cdproto/target"
+	cdptarget "github.com/chromedp/cdproto/target"
 )
 
 // bareCDP measures the browser's own share of a task. It sends the fewest commands that do the task with real input,
@@ -29,23 +29,23 @@ func newBareCDP(b *bench) *bareCDP {
 	must(b.t, err)
 	b.t.Cleanup(func() {
 		transport.Close()
-		launched.end(browserTimeout)
+		launched.end(browserLimit)
 	})
-	bare := &bareCDP{session: cdpSession{conn: newCDPConn(transport)}, parsed: make(chan struct{}, 1)}
+	bare := &bareCDP{session: cdpSession{conn: newCDPConn(transport, false)}, parsed: make(chan struct{}, 1)}
 	go bare.session.conn.serve(func(message *cdproto.Message) {
-		on(message, page.DomContentEventFired, func(page.EventDomContentEventFired) {
+		onEvent(message, page.DomContentEventFired, func(page.EventDomContentEventFired) {
 			if len(bare.parsed) == 0 {
 				bare.parsed <- struct{}{}
 			}
 		})
 	})
 
-	created := callBare(bare, target.CreateTarget, target.CreateTargetParams{URL: "about:blank"})
-	attach := target.AttachToTargetParams{TargetID: created.TargetID, Flatten: new(true)}
-	bare.session.id = callBare(bare, target.AttachToTarget, attach).SessionID
+	created := callBare(bare, cdptarget.CreateTarget, cdptarget.CreateTargetParams{URL: "about:blank"})
+	attach := cdptarget.AttachToTargetParams{TargetID: created.TargetID, Flatten: new(true)}
+	bare.session.id = callBare(bare, cdptarget.AttachToTarget, attach).SessionID
 	callBare(bare, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{
-		Width:  int64(usualViewport.Width),
-		Height: int64(usualViewport.Height),
+		Width:  usualViewportWidth,
+		Height: usualViewportHeight,
 	})
 	callBare(bare, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	callBare(bare, page.Enable, page.EnableParams{})
@@ -53,7 +53,7 @@ func newBareCDP(b *bench) *bareCDP {
 }
 
 func callBare[P, R any](bare *bareCDP, command cdp.Command[P, R], params P) R {
-	return orPanic(decodeReply[R](<-send(bare.session, command, params)))
+	return orPanic(decodeReply[R](<-cdpSend(bare.session, command, params)))
 }
 
 func (bare *bareCDP) evaluate(expression string) string {
@@ -85,7 +85,7 @@ func (bare *bareCDP) click(id string) {
 	var x, y float64
 	orPanic(fmt.Sscanf(corner, "[%g,%g]", &x, &y))
 	event := input.DispatchMouseEventParams{Type: "mousePressed", X: x, Y: y, Button: "left", ClickCount: 1}
-	send(bare.session, input.DispatchMouseEvent, event)
+	cdpSend(bare.session, input.DispatchMouseEvent, event)
 	event.Type = "mouseReleased"
 	callBare(bare, input.DispatchMouseEvent, event)
 }

@@ -17,7 +17,7 @@ func BenchmarkAgainstPeer(t *testing.B) {
 	fmt.Println("\n| Work | agent-browser | `cuad send` | `cuad mcp` | Bare CDP |\n|---|---|---|---|---|")
 	b.compareColdStart(form)
 
-	b.runPeer("set", "viewport", fmt.Sprint(usualViewport.Width), fmt.Sprint(usualViewport.Height))
+	b.runPeer("set", "viewport", fmt.Sprint(usualViewportWidth), fmt.Sprint(usualViewportHeight))
 	b.run(b.cuad, "open", form)
 	bare := newBareCDP(b)
 	bare.open(form)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/target"
+	cdptarget "github.com/chromedp/cdproto/target"
 )
 
 // These tests run on pages that were not written for cuad.
@@ -60,9 +60,9 @@ var chromiumSynonyms = map[string]string{
 }
 
 // chromiumControls returns the controls in Chromium's own accessibility tree of a tab.
-func chromiumControls(t *testing.T, conn cdpSession, id target.ID) []chromiumControl {
-	params := target.AttachToTargetParams{TargetID: id, Flatten: new(true)}
-	attached, err := decodeReply[target.AttachToTargetResult](<-send(conn, target.AttachToTarget, params))
+func chromiumControls(t *testing.T, conn cdpSession, id cdptarget.ID) []chromiumControl {
+	params := cdptarget.AttachToTargetParams{TargetID: id, Flatten: new(true)}
+	attached, err := decodeReply[cdptarget.AttachToTargetResult](<-cdpSend(conn, cdptarget.AttachToTarget, params))
 	must(t, err)
 	type property struct{ Name string }
 	type fullTree struct {
@@ -73,7 +73,7 @@ func chromiumControls(t *testing.T, conn cdpSession, id target.ID) []chromiumCon
 		}
 	}
 	getFullTree := cdp.Command[cdp.Empty, fullTree]{Method: "Accessibility.getFullAXTree"}
-	reply := <-send(cdpSession{conn.conn, attached.SessionID}, getFullTree, cdp.Empty{})
+	reply := <-cdpSend(cdpSession{conn.conn, attached.SessionID}, getFullTree, cdp.Empty{})
 	var full fullTree
 	must(t, json.Unmarshal(reply.Result, &full))
 
@@ -216,7 +216,7 @@ func TestBrowserAgreesWithChromium(t *testing.T) {
 	transport, err := dialBrowser(context.Background(), w.startUsersBrowser("about:blank"))
 	must(t, err)
 	defer transport.Close()
-	conn := cdpSession{conn: newCDPConn(transport)}
+	conn := cdpSession{conn: newCDPConn(transport, false)}
 	go conn.conn.serve(func(*cdproto.Message) {})
 
 	treeScore := oracleScore{view: "getAXState"}
@@ -224,7 +224,7 @@ func TestBrowserAgreesWithChromium(t *testing.T) {
 	for _, name := range oraclePages() {
 		w.visit(t, "$SITE/"+name)
 		var read struct {
-			ProviderTabID  target.ID
+			ProviderTabID  cdptarget.ID
 			Tree, Snapshot string
 		}
 		must(t, json.Unmarshal([]byte(w.send(w.script("read.js"))), &read))

@@ -44,7 +44,7 @@ func TestMain(m *testing.M) { testscript.Main(tieredTests{m}, testPrograms) }
 func testCuad() {
 	runtime.MemProfileRate = 0 // A release keeps no profile, and its records would pass for a leak.
 	if text, err := os.ReadFile(filepath.Join(configDir(), "waits")); err == nil {
-		durations := []*time.Duration{&waits.agent, &waits.dialog, &waits.approval}
+		durations := []*time.Duration{&personWaits.agent, &personWaits.dialog, &personWaits.approval}
 		for i, field := range strings.Fields(string(text)) {
 			*durations[i] = orPanic(time.ParseDuration(field))
 		}
@@ -419,7 +419,7 @@ func (w *testWorld) connectMCP(protocol string, options *mcp.ClientOptions, args
 // callJS calls the tool js. The text is that of the result's last block, because the manual may come before it.
 func callJS(t testing.TB, conn *mcp.ClientSession, code string, meta mcp.Meta) (string, *mcp.CallToolResult) {
 	t.Helper()
-	params := &mcp.CallToolParams{Name: "js", Arguments: mcpArguments{Code: code}, Meta: meta}
+	params := &mcp.CallToolParams{Name: "js", Arguments: mcpJSArguments{Code: code}, Meta: meta}
 	result, err := conn.CallTool(context.Background(), params)
 	must(t, err)
 	var last string

@@ -47,7 +47,7 @@ func TestMCPRunsAScriptOnceAcrossApprovals(t *testing.T) {
 }
 
 func checkUnknownRepeatDoesNotRun(t *testing.T, conn *mcp.ClientSession) {
-	repeat := &mcp.CallToolParams{Name: "js", Arguments: mcpArguments{Code: "runs++"}, RequestState: "forgotten"}
+	repeat := &mcp.CallToolParams{Name: "js", Arguments: mcpJSArguments{Code: "runs++"}, RequestState: "forgotten"}
 	result, err := conn.CallTool(t.Context(), repeat)
 	must(t, err)
 	if runs, _ := callJS(t, conn, "nodeRepl.write(runs)", nil); !result.IsError || runs != "1" {

@@ -82,7 +82,7 @@ func (g *grants) keyGranting(request accessRequest, profileIsThrowaway bool) str
 }
 
 func (g *grants) keyGrantingSite(site string, profileIsThrowaway bool) string {
-	if path, isFile := filePath(site); isFile && g.covers(path) {
+	if path, isFile := pathOfFileURL(site); isFile && g.covers(path) {
 		return keyFolders
 	}
 	origin, ok := parseOrigin(site)
@@ -171,7 +171,7 @@ type grant struct{ key, value string }
 
 // parseGrant reads the argument of allow and revoke.
 func parseGrant(argument string) (grant, error) {
-	path, isFile := filePath(argument)
+	path, isFile := pathOfFileURL(argument)
 	switch {
 	case argument == "localhost":
 		return grant{keyLocalhost, argument}, nil
@@ -194,7 +194,7 @@ func (r accessRequest) grant() grant {
 	if r.Kind == kindApp {
 		return grant{keyApps, r.Subject}
 	}
-	if _, isFile := filePath(r.Subject); isFile {
+	if _, isFile := pathOfFileURL(r.Subject); isFile {
 		return grant{keyFolders, r.lastingGrant()}
 	}
 	return grant{keyOrigins, originOf(r.Subject)}

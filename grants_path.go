@@ -8,8 +8,8 @@ import (
 
 // A granted folder covers the files below it. Real paths decide that, so that no link leads out of the folder.
 
-// filePath returns the path that a file: URL names on this machine.
-func filePath(address string) (string, bool) {
+// pathOfFileURL returns the path that a file: URL names on this machine.
+func pathOfFileURL(address string) (string, bool) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Scheme != "file" {
 		return "", false

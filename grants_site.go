@@ -115,7 +115,7 @@ func guessOrigin(typed string) string {
 func suggestOrigin(typed string) string { return cmp.Or(guessOrigin(typed), "https://HOST") }
 
 func isSite(address string) bool {
-	_, isFile := filePath(address)
+	_, isFile := pathOfFileURL(address)
 	return isFile || originOf(address) != ""
 }
 
@@ -123,7 +123,7 @@ func isSite(address string) bool {
 // whose site is inherited. The empty site needs no approval. An address of any other scheme comes back as it is,
 // and since that is no site, it is refused.
 func siteOf(address, inherited string) string {
-	if path, isFile := filePath(address); isFile {
+	if path, isFile := pathOfFileURL(address); isFile {
 		return fileURL(path)
 	}
 	scheme, rest, _ := strings.Cut(address, ":")

@@ -22,7 +22,7 @@ const (
 	// patchEmptyListMark comments out a literal [], which no row can follow. Removing cuad's row brings that back.
 	patchEmptyListMark = "# cuad restores: "
 
-	bom = "\uFEFF"
+	byteOrderMark = "\uFEFF"
 )
 
 // patchWith returns the patch file with cuadRow as cuad's row, or with no row of cuad's if cuadRow is empty.
@@ -63,7 +63,7 @@ func setPatchRow(patch, cuadRow string) (string, error) {
 		return "", errors.New("it has a row of its own with the id cuad")
 	}
 	if rows == 0 {
-		emptyList := regexp.MustCompile(`(?m)^(` + bom + `)?([ \t]*\[[ \t]*\])`)
+		emptyList := regexp.MustCompile(`(?m)^(` + byteOrderMark + `)?([ \t]*\[[ \t]*\])`)
 		before = emptyList.ReplaceAllString(before, "${1}"+patchEmptyListMark+"${2}")
 	}
 
@@ -110,7 +110,7 @@ func readPatch(patch string) (rows int, indent string, err error) {
 	if !utf8.ValidString(patch) {
 		return 0, "", errors.New("it is not UTF-8")
 	}
-	file, err := parser.ParseBytes([]byte(strings.TrimPrefix(patch, bom)), 0)
+	file, err := parser.ParseBytes([]byte(strings.TrimPrefix(patch, byteOrderMark)), 0)
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n") // the other lines quote the file
 		return 0, "", fmt.Errorf("it is not valid YAML: %s", reason)

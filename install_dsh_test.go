@@ -20,7 +20,7 @@ func TestPatchFileIsEditedAndRestored(t *testing.T) {
 		"rows":              theirs,
 		"no final newline":  strings.TrimSuffix(theirs, "\n"),
 		"only [] no ending": "[]",
-		"CRLF and a BOM":    bom + strings.ReplaceAll(theirs, "\n", "\r\n"),
+		"CRLF and a BOM":    byteOrderMark + strings.ReplaceAll(theirs, "\n", "\r\n"),
 		"indented":          "---\n  - id: a\n",
 		"block scalar":      "- id: a\n  text: |\n    two\n    lines\n",
 		"similar id":        "- id: mcp-cuad\n# - id: cuad\n",

@@ -23,8 +23,8 @@ func mustMarshalJSON(v any) []byte {
 
 func jsonLine(v any) []byte { return append(mustMarshalJSON(v), '\n') }
 
-// freshLine is jsonLine for appending to a file. It starts with a line break, in case the last line was cut short.
-func freshLine(v any) []byte { return append([]byte{'\n'}, jsonLine(v)...) }
+// appendableJSONLine is jsonLine for appending to a file. It starts with a line break, in case the last line was cut short.
+func appendableJSONLine(v any) []byte { return append([]byte{'\n'}, jsonLine(v)...) }
 
 // writeJSON writes one line, and leaves <, > and & unescaped.
 func writeJSON(w io.Writer, v any) error {
@@ -36,14 +36,14 @@ func writeJSON(w io.Writer, v any) error {
 // A jsonlRecord is the value on one line of a file. It can tell whether it has the fields that it needs.
 type jsonlRecord interface{ intact() bool }
 
-// readLines returns the intact records of a JSONL file. A file that is missing or cannot be read has none.
-func readLines[T jsonlRecord](path string) []T {
+// readJSONL returns the intact records of a JSONL file. A file that is missing or cannot be read has none.
+func readJSONL[T jsonlRecord](path string) []T {
 	data, _ := os.ReadFile(path)
-	return parseLines[T](data)
+	return parseJSONL[T](data)
 }
 
-// parseLines returns the intact records in data, and skips every other line.
-func parseLines[T jsonlRecord](data []byte) []T {
+// parseJSONL returns the intact records in data, and skips every other line.
+func parseJSONL[T jsonlRecord](data []byte) []T {
 	var records []T
 	for line := range bytes.Lines(data) {
 		if line[0] != '{' {

@@ -65,11 +65,11 @@ type browserProfile struct {
 	lock *os.File // nil for a throwaway profile
 }
 
-// throwawayProfile returns the folder of the profile that lasts only as long as the runtime in workDir.
-func throwawayProfile(workDir string) string { return filepath.Join(workDir, "profile") }
+// throwawayProfileDir returns the folder of the profile that lasts only as long as the runtime in workDir.
+func throwawayProfileDir(workDir string) string { return filepath.Join(workDir, "profile") }
 
-// keptProfile locks the named profile. Whoever tries it next is told that it is in use by holder.
-func keptProfile(state stateDir, name, holder string) (browserProfile, error) {
+// lockKeptProfile locks the named profile. Whoever tries it next is told that it is in use by holder.
+func lockKeptProfile(state stateDir, name, holder string) (browserProfile, error) {
 	profile := browserProfile{dir: filepath.Join(state.profiles(), name)}
 	lockPath := profile.dir + ".lock"
 	err := os.MkdirAll(profile.dir, 0o700)

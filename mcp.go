@@ -40,7 +40,7 @@ func newMCPServer(c *client) *mcpServer {
 type mcpCmd struct{}
 
 func (*mcpCmd) Run(c *client) error {
-	if err := c.target.check(); err != nil {
+	if err := c.requested.check(); err != nil {
 		return usageErrorf("%w", err)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
@@ -144,6 +144,6 @@ func hostMetaOf(req *mcp.CallToolRequest) hostMeta {
 // clientFor returns a client of the session that a call means.
 func (s *mcpServer) clientFor(meta hostMeta) *client {
 	c := *s.client
-	c.target.Session = cmp.Or(c.target.Session, meta.Session, meta.Thread, meta.Turn.Session, s.defaultSession)
+	c.requested.Session = cmp.Or(c.requested.Session, meta.Session, meta.Thread, meta.Turn.Session, s.defaultSession)
 	return &c
 }

@@ -137,7 +137,7 @@ func (a approval) parseFormAnswer(answer *mcp.ElicitResult) (chosen scope, decid
 		return "", true
 	case "accept":
 		label, _ := answer.Content[decisionField].(string)
-		return a.chosen(label)
+		return a.scopeOfLabel(label)
 	}
 	return "", false
 }

@@ -23,9 +23,9 @@ type conversation struct {
 func (s *mcpServer) conversationOf(c *client) *conversation {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	name := c.target.Session
+	name := c.requested.Session
 	if s.conversations[name] == nil {
-		s.conversations[name] = &conversation{ownsSession: s.client.target.Session == ""}
+		s.conversations[name] = &conversation{ownsSession: s.client.requested.Session == ""}
 	}
 	return s.conversations[name]
 }
@@ -55,9 +55,9 @@ func (conv *conversation) join(c *client, turn string) {
 	conv.joining.Lock()
 	defer conv.joining.Unlock()
 	needsLease := conv.ownsSession && (conv.lease == nil || isClosedChannel(conv.lease.ended))
-	if needsLease && c.target.check() == nil {
+	if needsLease && c.requested.check() == nil {
 		// If this fails, the request that follows fails too, and says why.
-		conv.lease, _ = c.takeLease(c.target.Session)
+		conv.lease, _ = c.takeLease(c.requested.Session)
 	}
 	if conv.turn != "" && conv.turn != turn {
 		_, _ = c.control(opEndTurn, turnStop) // without a daemon there is no turn to end

@@ -31,7 +31,7 @@ func newScriptedHost(t *testing.T) *scriptedHost {
 func (h *scriptedHost) startJS(ctx context.Context, name string) <-chan string {
 	said := make(chan string, 1)
 	go func() {
-		params := &mcp.CallToolParams{Name: "js", Arguments: mcpArguments{Code: "1"}, Meta: mcp.Meta{metaSession: name}}
+		params := &mcp.CallToolParams{Name: "js", Arguments: mcpJSArguments{Code: "1"}, Meta: mcp.Meta{metaSession: name}}
 		result, err := h.conn.CallTool(ctx, params)
 		if err != nil {
 			said <- err.Error()

@@ -34,7 +34,7 @@ type mcpJob struct {
 }
 
 func (s *mcpServer) js(
-	ctx context.Context, req *mcp.CallToolRequest, arguments mcpArguments,
+	ctx context.Context, req *mcp.CallToolRequest, arguments mcpJSArguments,
 ) (*mcp.CallToolResult, error) {
 	if req.Params.RequestState != "" {
 		return s.resume(ctx, req), nil
@@ -43,12 +43,12 @@ func (s *mcpServer) js(
 }
 
 // startJob returns at once. All that may have to wait happens in the job's own goroutine.
-func (s *mcpServer) startJob(req *mcp.CallToolRequest, arguments mcpArguments) *mcpJob {
+func (s *mcpServer) startJob(req *mcp.CallToolRequest, arguments mcpJSArguments) *mcpJob {
 	meta := hostMetaOf(req)
 	c := s.clientFor(meta)
-	c.target.Runtime = cmp.Or(arguments.Runtime, c.target.Runtime)
+	c.requested.Runtime = cmp.Or(arguments.Runtime, c.requested.Runtime)
 	jobRequest := arguments.daemonRequest(meta)
-	jobRequest.sessionRef = c.target
+	jobRequest.sessionRef = c.requested
 	jobRequest.Follow = hostFollowOptions(req, arguments)
 
 	conv := s.conversationOf(c)
@@ -66,7 +66,7 @@ func (s *mcpServer) startJob(req *mcp.CallToolRequest, arguments mcpArguments) *
 }
 
 // daemonRequest returns a request to run the code. The line "cuad wait JOB" is no JavaScript, and collects that job.
-func (a mcpArguments) daemonRequest(meta hostMeta) daemonRequest {
+func (a mcpJSArguments) daemonRequest(meta hostMeta) daemonRequest {
 	if id, ok := strings.CutPrefix(strings.TrimSpace(a.Code), "cuad wait "); ok {
 		return daemonRequest{Op: opWait, Subject: id}
 	}
@@ -88,7 +88,7 @@ func (a mcpArguments) daemonRequest(meta hostMeta) daemonRequest {
 }
 
 // hostFollowOptions describes the host to the daemon.
-func hostFollowOptions(req *mcp.CallToolRequest, arguments mcpArguments) followOptions {
+func hostFollowOptions(req *mcp.CallToolRequest, arguments mcpJSArguments) followOptions {
 	if hostShowsForms(req) {
 		return followOptions{Agent: true, Prompt: promptInHost}
 	}
@@ -108,7 +108,7 @@ func (j *mcpJob) run(ctx context.Context, req daemonRequest) (*jobResult, error)
 	case req.Op == opWait:
 		return j.client.collect(ctx, req, j.watch)
 	case isClosedChannel(ctx.Done()): // the call was cancelled while it waited for its turn
-		return blankResultFor(req).conclude(stateNotSent, errCancelled.Error()), nil
+		return blankResultFor(req).setState(stateNotSent, errCancelled.Error()), nil
 	}
 	return j.client.submit(ctx, req, j.watch)
 }
@@ -119,14 +119,14 @@ func (j *mcpJob) watch(reply daemonReply, conn *daemonConn) {
 	defer j.mu.Unlock()
 	j.lastReply = reply
 	j.conn = conn
-	j.changed.notify()
+	j.changed.notifyLocked()
 }
 
 // latestReply returns the daemon's latest word on the job, and a channel that closes when there is another.
 func (j *mcpJob) latestReply() (daemonReply, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.lastReply, j.changed.next()
+	return j.lastReply, j.changed.nextLocked()
 }
 
 // await stays with a job until it has a result, or a question that the host is to answer by repeating the call.

@@ -23,10 +23,10 @@ func TestHostMetaNamesTheSession(t *testing.T) {
 		{name: "the user", flag: "named", meta: mcp.Meta{metaSession: "agent"}, want: "named"},
 		{name: "wrong types", meta: mcp.Meta{metaSession: 1, metaThread: "thread", metaTurn: "7"}, want: "thread"},
 	} {
-		s := newMCPServer(&client{target: sessionRef{Session: tc.flag}})
+		s := newMCPServer(&client{requested: sessionRef{Session: tc.flag}})
 		s.defaultSession = "default-of-the-server"
 		meta := hostMetaOf(&mcp.CallToolRequest{Params: &mcp.CallToolParamsRaw{Meta: tc.meta}})
-		if got := s.clientFor(meta).target.Session; got != tc.want {
+		if got := s.clientFor(meta).requested.Session; got != tc.want {
 			t.Errorf("%s: the session is %q, want %q", tc.name, got, tc.want)
 		}
 	}

@@ -98,7 +98,7 @@ func (r accessRequest) describe() string {
 
 // lastingGrant returns the argument of `cuad allow` that would grant r, or "" if none would.
 func (r accessRequest) lastingGrant() string {
-	path, isFile := filePath(r.Subject)
+	path, isFile := pathOfFileURL(r.Subject)
 	switch {
 	case r.Kind == kindSite && isFile:
 		return folderOf(path)

@@ -93,9 +93,9 @@ type jobResult struct {
 	Manual  string      `json:"manual,omitempty"`
 }
 
-// conclude sets the result's state, and adds a note that gives the reason and says what the caller should do.
+// setState sets the result's state, and adds a note that gives the reason and says what the caller should do.
 // It returns r.
-func (r *jobResult) conclude(state jobState, why string) *jobResult {
+func (r *jobResult) setState(state jobState, why string) *jobResult {
 	r.State = state
 	r.OK = state == stateCompleted
 	note := why

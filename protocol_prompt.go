@@ -80,7 +80,7 @@ func (a approval) scopeLabel(lasts scope) string {
 	case scopeSession:
 		return "Allow for this session"
 	}
-	if _, isFile := filePath(a.Subject); isFile {
+	if _, isFile := pathOfFileURL(a.Subject); isFile {
 		return "Always allow its folder"
 	}
 	return "Always allow"
@@ -94,8 +94,8 @@ func (a approval) labels() []string {
 	return labels
 }
 
-// chosen returns the scope that goes with a label, or false if the text is no label.
-func (a approval) chosen(label string) (scope, bool) {
+// scopeOfLabel returns the scope that goes with a label, or false if the text is no label.
+func (a approval) scopeOfLabel(label string) (scope, bool) {
 	i := slices.Index(a.labels(), label)
 	if i < 0 {
 		return "", false

@@ -30,7 +30,7 @@ func FuzzSocketLines(f *testing.F) {
 			if strings.ContainsAny(req.Script.ID+req.Profile, "./\x00") {
 				t.Fatalf("%q passed, with a name that is not safe for a file", want)
 			}
-			recorded := parseLines[queuedRequest](jsonLine(queuedRequest{ID: req.Script.ID, Session: req.Session}))
+			recorded := parseJSONL[queuedRequest](jsonLine(queuedRequest{ID: req.Script.ID, Session: req.Session}))
 			if len(recorded) != 1 || recorded[0].Session != req.Session {
 				t.Fatalf("%q passed, and is recorded as %+v", want, recorded)
 			}

@@ -126,7 +126,7 @@ func (s *session) pollWork() (work func(), woken <-chan struct{}) {
 		s.stopping = true
 		return nil, nil
 	}
-	return nil, s.wake.next()
+	return nil, s.wake.nextLocked()
 }
 
 func (s *session) stopIfIdle() {
@@ -184,7 +184,7 @@ func (s *session) waitForEmptyQueue(ctx context.Context) {
 	s.daemon.mu.Lock()
 	defer s.daemon.mu.Unlock()
 	for len(s.queued) > 0 {
-		if s.wake.wait(ctx, &s.daemon.mu) != nil {
+		if s.wake.waitLocked(ctx, &s.daemon.mu) != nil {
 			return
 		}
 	}

@@ -30,14 +30,14 @@ func (s *session) interruptJobsLocked(cause error) {
 		s.daemon.interruptLocked(s.running, cause)
 		go s.driver.forceInterrupt(s.child)
 	}
-	s.wake.notify()
+	s.wake.notifyLocked()
 }
 
 // scheduleLocked queues a task, and returns the channel on which its report arrives.
 func (s *session) scheduleLocked(task func() string) <-chan string {
 	report := make(chan string, 1)
 	s.tasks = append(s.tasks, func() { report <- task() })
-	s.wake.notify()
+	s.wake.notifyLocked()
 	return report
 }
 

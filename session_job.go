@@ -78,9 +78,9 @@ func (s *session) dispatch(startErr error) *job {
 	}
 	s.running = j
 	s.queued = slices.Delete(s.queued, 0, 1)
-	j.changed.notify()
+	j.changed.notifyLocked()
 	for _, waiting := range s.queued {
-		waiting.changed.notify()
+		waiting.changed.notifyLocked()
 	}
 	return j
 }

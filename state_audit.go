@@ -69,7 +69,7 @@ func (a *auditLog) record(entry auditEntry) {
 	a.writing.Lock()
 	defer a.writing.Unlock()
 	entry.Time = time.Now()
-	if err := a.appendLocked(freshLine(entry)); err != nil {
+	if err := a.appendLocked(appendableJSONLine(entry)); err != nil {
 		slog.Error("cannot write the audit log", "error", err)
 	}
 }
@@ -88,5 +88,5 @@ func (a *auditLog) appendLocked(line []byte) error {
 
 // entries returns all that the log still has, the oldest first.
 func (a *auditLog) entries() []auditEntry {
-	return append(readLines[auditEntry](a.olderPath()), readLines[auditEntry](a.path)...)
+	return append(readJSONL[auditEntry](a.olderPath()), readJSONL[auditEntry](a.path)...)
 }

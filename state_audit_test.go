@@ -20,7 +20,7 @@ func TestAuditLogIsBounded(t *testing.T) {
 	if size > 2*maxAuditFile+maxAuditFile/16 { // Each of the two files may pass its bound by one entry.
 		t.Errorf("the log holds %d bytes", size)
 	}
-	kept := readLines[auditEntry](log.path)
+	kept := readJSONL[auditEntry](log.path)
 	if last := kept[len(kept)-1].Asked; last != "299" {
 		t.Errorf("the log ends with entry %s", last)
 	}

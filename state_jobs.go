@@ -82,8 +82,8 @@ func (s stateDir) listJobs() []jobOutcome {
 	// The requests are read before the outcomes, so that a job that ends meanwhile is found in one or the other.
 	// They count as orphaned only if there was no daemon either before or after, since only then are they final.
 	aliveBefore := s.daemonAlive()
-	requests := readLines[queuedRequest](s.requests())
-	jobs := readLines[jobOutcome](s.outcomes())
+	requests := readJSONL[queuedRequest](s.requests())
+	jobs := readJSONL[jobOutcome](s.outcomes())
 	alive := aliveBefore || s.daemonAlive()
 	for _, request := range requests {
 		switch {
@@ -129,5 +129,5 @@ func (s stateDir) storedResult(id string) *jobResult {
 	outcome := jobs[i]
 	why := cmp.Or(outcome.Why, "the job's output is no longer kept: it was handed out once")
 	result := &jobResult{ID: id, Session: outcome.Session, Runtime: outcome.Runtime, Timing: outcome.Timing}
-	return result.conclude(outcome.State, why)
+	return result.setState(outcome.State, why)
 }

@@ -55,8 +55,8 @@ type requestLine struct {
 // openQueue gives an outcome to each job that an earlier daemon left open, and starts with no open job.
 func openQueue(state stateDir) (*jobQueue, error) {
 	q := &jobQueue{state: state, boot: bootID(), open: map[string]requestLine{}}
-	outcomes := readLines[jobOutcome](state.outcomes())
-	for _, request := range readLines[queuedRequest](state.requests()) {
+	outcomes := readJSONL[jobOutcome](state.outcomes())
+	for _, request := range readJSONL[queuedRequest](state.requests()) {
 		if indexOfOutcome(outcomes, request.ID) < 0 {
 			outcomes = append(outcomes, request.orphaned(q.boot))
 		}
@@ -102,7 +102,7 @@ func (q *jobQueue) mark(id string) error {
 func (q *jobQueue) finish(outcome jobOutcome) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	_, err := q.outcomes.Write(freshLine(outcome))
+	_, err := q.outcomes.Write(appendableJSONLine(outcome))
 	q.appended++
 	if q.appended >= keptOutcomes {
 		q.appended = 0
@@ -150,7 +150,7 @@ func (q *jobQueue) rewriteRequestsLocked() error {
 
 // trimOutcomes drops the oldest outcomes, and their output.
 func (q *jobQueue) trimOutcomes() {
-	if err := q.rewriteOutcomes(parseLines[jobOutcome]); err != nil {
+	if err := q.rewriteOutcomes(parseJSONL[jobOutcome]); err != nil {
 		slog.Error("cannot drop the oldest jobs from the record", "error", err)
 	}
 }

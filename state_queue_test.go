@@ -89,15 +89,15 @@ func FuzzQueueLines(f *testing.F) {
 	f.Add([]byte(`{"id":"a","state":"failed","arrived":"2030-01-01T00:00:00+23:00","timing":{"run_ms":1e3}}`))
 	f.Add([]byte(`{"id":"a","state":"failed","arrived":"2030-01-01T00:00:00+24:00"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		outcomes := parseLines[jobOutcome](slices.Concat(data, freshLine(jobOutcome{ID: "last", State: stateFailed})))
+		outcomes := parseJSONL[jobOutcome](slices.Concat(data, appendableJSONLine(jobOutcome{ID: "last", State: stateFailed})))
 		if len(outcomes) == 0 || outcomes[len(outcomes)-1].ID != "last" {
 			t.Fatalf("the last line is lost: %+v", outcomes)
 		}
-		for _, request := range parseLines[queuedRequest](data) {
+		for _, request := range parseJSONL[queuedRequest](data) {
 			outcomes = append(outcomes, request.orphaned("boot"))
 		}
 		for _, o := range outcomes { // Each one is written again when a daemon starts.
-			if strings.ContainsAny(o.ID, "./\x00") || len(parseLines[jobOutcome](jsonLine(o))) != 1 {
+			if strings.ContainsAny(o.ID, "./\x00") || len(parseJSONL[jobOutcome](jsonLine(o))) != 1 {
 				t.Fatalf("read %+v", o)
 			}
 		}

@@ -10,10 +10,10 @@ import (
 
 // This file clears away what outlives a session on disk.
 
-// cleanWith does the work of `cuad clean`, and returns its report. The holder of the daemon's lock says how the
+// clean does the work of `cuad clean`, and returns its report. The holder of the daemon's lock says how the
 // finished jobs are dropped, because a running daemon has their file open.
-func (s stateDir) cleanWith(files *attachments, dropOutcomes func() error) ([]string, error) {
-	jobCount := len(readLines[jobOutcome](s.outcomes()))
+func (s stateDir) clean(files *attachments, dropOutcomes func() error) ([]string, error) {
+	jobCount := len(readJSONL[jobOutcome](s.outcomes()))
 	fileCount := files.shots.trim(0) + files.outputs.trim(0)
 	report := fmt.Sprintf("removed %s and %s", plural(fileCount, "saved file"), plural(jobCount, "finished job"))
 	return []string{report}, dropOutcomes()
@@ -29,7 +29,7 @@ func (s stateDir) sweep() {
 
 // removeWorkDir removes a runtime's folder, which includes its throwaway profile.
 func removeWorkDir(dir string) {
-	removeBrowserSocket(throwawayProfile(dir))
+	removeBrowserSocket(throwawayProfileDir(dir))
 	if err := os.RemoveAll(dir); err != nil {
 		slog.Warn("cannot remove a runtime's folder", "error", err)
 	}

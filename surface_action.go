@@ -4,125 +4,204 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
-// The arguments that actions take on tabs and apps alike.
+// These are the actions that tabs, apps and locators have in common.
+// Each turns a script's arguments into one call of a surface, on the call's target.
 
-type point [2]float64
-
-// An aim says what an action is for: an index, a point or a locator. With none
-// of them it means whatever has the focus.
-type aim struct {
-	On      string   `json:"on"` // the tab or the app
-	Index   *int     `json:"index,omitempty"`
-	Point   *point   `json:"point,omitempty"`
-	Steps   []step   `json:"steps,omitempty"`
-	Force   bool     `json:"force,omitempty"`
-	Timeout *float64 `json:"timeoutMs,omitempty"`
+// holdOption is how long a button or a key stays down.
+type holdOption struct {
+	Duration float64 `json:"durationMs" range:"0 60000"`
 }
 
-func (a aim) surface() string { return a.On }
+type clickArguments struct {
+	MouseButton mouseButton `json:"mouseButton" enum:"left right middle" initials:"true"`
+	Button      mouseButton `json:"button" enum:"left right middle" initials:"true"`
+	Count       int         `json:"clickCount" range:"1 10"`
+	Key         string      `json:"key"`
+	Modifiers   []string    `json:"modifiers"`
+	holdOption
+}
 
-func (a aim) timeout(usual time.Duration) time.Duration {
-	if a.Timeout == nil {
-		return usual
+func clickTarget(c *call, s surface, a clickArguments) error {
+	if a.MouseButton != "" && a.Button != "" && a.MouseButton != a.Button {
+		return argumentErrorf("mouseButton and button are two names for one option, so give only one")
 	}
-	return fromMilliseconds(*a.Timeout)
-}
-
-type clickAction struct {
-	aim
-	MouseButton string   `json:"mouseButton"`
-	Button      string   `json:"button"` // a locator's name for it
-	Count       int      `json:"clickCount"`
-	Key         string   `json:"key"`
-	Modifiers   []string `json:"modifiers"` // likewise
-	Hold        float64  `json:"durationMs"`
-}
-
-// expand returns the word that s is, or is the first letter of.
-func expand(what, s string, words ...string) (string, error) {
-	i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(s, word) || strings.EqualFold(s, word[:1]) })
-	if i < 0 {
-		return "", fmt.Errorf("unknown %s %q: use %s", what, s, strings.Join(words, ", "))
+	how := mouseClick{
+		button: cmp.Or(a.MouseButton, a.Button, leftButton),
+		count:  cmp.Or(a.Count, 1),
+		hold:   fromMilliseconds(a.Duration),
 	}
-	return words[i], nil
-}
-
-// parse returns the button, and the keys that are held during the click.
-func (a *clickAction) parse() (button string, held []key, err error) {
-	if a.Count = cmp.Or(a.Count, 1); a.Count < 1 || a.Count > 10 {
-		return "", nil, errors.New("clickCount must be from 1 to 10")
+	chords := a.Modifiers
+	if a.Key != "" {
+		chords = append(chords, a.Key)
 	}
-	if names := strings.Trim(strings.Join(append(a.Modifiers, a.Key), "+"), "+"); names != "" {
-		if held, err = parseChord(names); err != nil {
-			return "", nil, err
+	if len(chords) > 0 {
+		var err error
+		if how.held, err = parseChord(strings.Join(chords, "+")); err != nil {
+			return err
 		}
 	}
-	button, err = expand("mouse button", cmp.Or(a.MouseButton, a.Button, "left"), "left", "right", "middle")
-	return button, held, err
+	return s.click(c, c.target, how)
 }
 
-type dragAction struct {
-	aim
-	From aim `json:"from"`
-	To   aim `json:"to"`
+func doubleClickTarget(c *call, s surface, a clickArguments) error {
+	a.Count = 2
+	return clickTarget(c, s, a)
 }
 
-// dragPath has the eight moves that make a drag one in a page's or an app's eyes.
-func dragPath(from, to point) []point {
-	path := make([]point, 8)
-	for i := range path {
-		share := float64(i+1) / float64(len(path))
-		path[i] = point{from[0] + (to[0]-from[0])*share, from[1] + (to[1]-from[1])*share}
+type dragArguments struct {
+	From indexOrPoint `json:"from"`
+	To   indexOrPoint `json:"to"`
+}
+
+func dragBetween(c *call, s surface, a dragArguments) error {
+	return s.drag(c, target(a.From), target(a.To))
+}
+
+type scrollArguments struct {
+	Direction string   `json:"direction" enum:"up down left right" initials:"true"`
+	Pages     *float64 `json:"pages" range:"-10000 10000"`
+	Pixels    *float64 `json:"pixels" range:"-10000000 10000000"`
+}
+
+func scrollTarget(c *call, s surface, a scrollArguments) error {
+	var by scrollDistance
+	switch a.Direction {
+	case "up":
+		by.direction = point{0, -1}
+	case "down":
+		by.direction = point{0, 1}
+	case "left":
+		by.direction = point{-1, 0}
+	case "right":
+		by.direction = point{1, 0}
 	}
-	return path
-}
-
-type scrollAction struct {
-	aim
-	Direction string  `json:"direction"`
-	Pages     float64 `json:"pages"`
-	Pixels    float64 `json:"pixels"`
-}
-
-// distance is in pixels, for an element of the given size.
-func (a scrollAction) distance(width, height float64) (point, error) {
-	direction, err := expand("direction", a.Direction, "up", "down", "left", "right")
-	unit := map[string]point{"up": {0, -1}, "down": {0, 1}, "left": {-1, 0}, "right": {1, 0}}[direction]
-	pages := cmp.Or(a.Pages, 1)
-	return point{unit[0] * cmp.Or(a.Pixels, pages*max(width, 100)), unit[1] * cmp.Or(a.Pixels, pages*max(height, 100))}, err
-}
-
-type textAction struct {
-	aim
-	Text   string  `json:"text"`
-	Format string  `json:"format,omitempty"`     // of a paste
-	Hold   float64 `json:"durationMs,omitempty"` // of a key
-	Keys   bool    `json:"keys,omitempty"`       // type with a key press for each character
-	// Of selectText.
-	Prefix        string `json:"prefix,omitempty"`
-	Suffix        string `json:"suffix,omitempty"`
-	SelectionType string `json:"selectionType,omitempty"`
-}
-
-func (a textAction) checkSelection() error {
-	if a.Text == "" {
-		return errors.New("selectText needs the text to select")
+	switch {
+	case a.Pages != nil && a.Pixels != nil:
+		return argumentErrorf("give pages or pixels, not both")
+	case a.Pixels != nil:
+		by.pixels = *a.Pixels
+	case a.Pages != nil:
+		by.pages = *a.Pages
+	default:
+		by.pages = 1
 	}
-	_, err := expand("selectionType", cmp.Or(a.SelectionType, "text"), "text", "cursor_before", "cursor_after")
-	return err
+	if by.pages == 0 && by.pixels == 0 {
+		return nil
+	}
+	return s.scroll(c, c.target, by)
 }
 
-// asChecked reads the value that setValue gives a checkbox.
-func (a textAction) asChecked() (bool, error) {
-	checked, err := strconv.ParseBool(a.Text)
+type secondaryActionArguments struct {
+	Name string `json:"name"`
+}
+
+func performSecondaryAction(c *call, s surface, a secondaryActionArguments) error {
+	return s.performSecondaryAction(c, c.target, a.Name)
+}
+
+type keyArguments struct {
+	Key looseText `json:"key"`
+	holdOption
+}
+
+func pressKey(c *call, s surface, a keyArguments) error {
+	chord, err := parseChord(string(a.Key))
 	if err != nil {
-		return false, fmt.Errorf("a checkbox takes 1 or 0, not %q", a.Text)
+		return err
 	}
-	return checked, nil
+	return s.pressKey(c, c.target, chord, fromMilliseconds(a.Duration))
+}
+
+type textArguments struct {
+	Text   looseText   `json:"text"`
+	Format pasteFormat `json:"format" enum:"text md html"`
+}
+
+func typeText(c *call, s surface, a textArguments) (check, error) {
+	return s.typeText(c, c.target, string(a.Text), false)
+}
+
+func typeByKeys(c *call, s surface, a textArguments) (check, error) {
+	return s.typeText(c, c.target, string(a.Text), true)
+}
+
+type typedCharacters struct {
+	Sent int `json:"charactersSent"`
+}
+
+func typeCharacters(c *call, s surface, a textArguments) (verified, error) {
+	effect, err := typeByKeys(c, s, a)
+	return verified{value: typedCharacters{len([]rune(a.Text))}, check: effect}, err
+}
+
+func pasteInto(c *call, s surface, a textArguments) (check, error) {
+	return s.paste(c, c.target, string(a.Text), cmp.Or(a.Format, pasteText))
+}
+
+type valueArguments struct {
+	Value looseText `json:"value"`
+}
+
+func setValue(c *call, s surface, a valueArguments) (check, error) {
+	effect, err := s.setValue(c, c.target, string(a.Value))
+	if !errors.Is(err, errIsCheckbox) {
+		return effect, err
+	}
+	checked, err := strconv.ParseBool(string(a.Value))
+	if err != nil {
+		return nil, fmt.Errorf("a checkbox takes 1 or 0, not %q", a.Value)
+	}
+	return setChecked(c, s, checkedArguments{checked})
+}
+
+type checkedArguments struct {
+	Checked bool `json:"checked"`
+}
+
+func checkTarget(c *call, s surface, _ none) (check, error) {
+	return setChecked(c, s, checkedArguments{true})
+}
+
+func uncheckTarget(c *call, s surface, _ none) (check, error) {
+	return setChecked(c, s, checkedArguments{false})
+}
+
+// setChecked clicks a checkbox unless it is as wanted already.
+func setChecked(c *call, s surface, a checkedArguments) (check, error) {
+	control, err := s.checkbox(c, c.target)
+	if err != nil || control.checked == a.Checked {
+		return nil, err
+	}
+	if control.isRadio && !a.Checked {
+		return nil, fmt.Errorf("%s is a radio button; check another of its group instead", control.name)
+	}
+	if err := s.click(c, c.target, plainClick()); err != nil {
+		return nil, err
+	}
+	return func(c *call) error { return verifyChecked(c, s, control, a.Checked) }, nil
+}
+
+func verifyChecked(c *call, s surface, control checkbox, wanted bool) error {
+	isDone := func() (bool, error) {
+		checked, err := control.reread(c)
+		return checked == nil || *checked == wanted, err
+	}
+	if done, err := isDone(); done || err != nil {
+		return err
+	}
+	// A page may ask its server before it shows the tick.
+	if err := s.settle(c); err != nil {
+		return err
+	}
+	if done, err := isDone(); done || err != nil {
+		return err
+	}
+	if wanted {
+		return errors.New("it was clicked, but is still unchecked")
+	}
+	return errors.New("it was clicked, but is still checked")
 }

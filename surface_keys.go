@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"runtime"
 	"slices"
 	"strconv"
@@ -12,68 +11,117 @@ import (
 // Keys may be named as xdotool or as Playwright names them, in any case and with
 // or without underscores.
 
-// A key is one character, or a key's name in the DOM, such as "ArrowUp".
-type key string
+// A keyName is one character, or a key's name in the DOM, such as "ArrowUp".
+type keyName string
 
 const (
-	keyShift   key = "Shift"
-	keyControl key = "Control"
-	keyAlt     key = "Alt"
-	keyMeta    key = "Meta"
-	keyEnter   key = "Enter"
+	keyShift   keyName = "Shift"
+	keyControl keyName = "Control"
+	keyAlt     keyName = "Alt"
+	keyMeta    keyName = "Meta"
+	keyEnter   keyName = "Enter"
 )
 
-// namedKeys has each key's other names, and its X11 keysym.
-var namedKeys = []struct {
-	key     key
-	aliases string
-	keysym  uint32
-}{
+// A namedKey is a key that has other names than its own.
+type namedKey struct {
+	key     keyName
+	aliases string // in lower case and without underscores, separated by spaces
+	keysym  uint32 // X11's number for it, unless it is a character
+}
+
+var namedKeys = []namedKey{
 	{keyShift, "shiftl shiftr shiftleft shiftright", 0xffe1},
 	{keyControl, "controll controlr controlleft controlright", 0xffe3}, //nolint:misspell // Control_L
 	{keyAlt, "altl altr altleft altright option", 0xffe9},
 	{keyMeta, "metal metar metaleft metaright cmd command super superl superr win", 0xffeb},
 	{keyEnter, "return kpenter numpadenter", 0xff0d},
-	{"Tab", "", 0xff09}, {"Escape", "esc", 0xff1b}, {"Backspace", "", 0xff08}, {"Delete", "del", 0xffff}, {"Insert", "ins", 0xff63},
-	{"ArrowLeft", "left", 0xff51}, {"ArrowUp", "up", 0xff52}, {"ArrowRight", "right", 0xff53}, {"ArrowDown", "down", 0xff54},
-	{"Home", "", 0xff50}, {"End", "", 0xff57}, {"PageUp", "pgup prior", 0xff55}, {"PageDown", "pgdn next", 0xff56},
-	{"ContextMenu", "menu", 0xff67}, {"CapsLock", "", 0xffe5}, {"Pause", "", 0xff13}, {"PrintScreen", "print", 0xff61},
-	{" ", "space", 0}, {"-", "minus kpsubtract numpadsubtract", 0}, {"+", "plus kpadd numpadadd", 0}, {"=", "equal", 0},
-	{",", "comma", 0}, {".", "period kpdecimal numpaddecimal", 0}, {"/", "slash kpdivide numpaddivide", 0}, {`\`, "backslash", 0},
-	{";", "semicolon", 0}, {":", "colon", 0}, {"'", "apostrophe quote", 0}, {"`", "grave backquote", 0}, {"[", "bracketleft", 0},
-	{"]", "bracketright", 0}, {"*", "asterisk kpmultiply numpadmultiply", 0}, {"_", "underscore", 0}, {"?", "question", 0},
-	{"!", "exclam", 0}, {"@", "at", 0}, {"#", "numbersign", 0}, {"<", "less", 0}, {">", "greater", 0},
+	{"Tab", "", 0xff09},
+	{"Escape", "esc", 0xff1b},
+	{"Backspace", "", 0xff08},
+	{"Delete", "del", 0xffff},
+	{"Insert", "ins", 0xff63},
+	{"ArrowLeft", "left", 0xff51},
+	{"ArrowUp", "up", 0xff52},
+	{"ArrowRight", "right", 0xff53},
+	{"ArrowDown", "down", 0xff54},
+	{"Home", "", 0xff50},
+	{"End", "", 0xff57},
+	{"PageUp", "pgup prior", 0xff55},
+	{"PageDown", "pgdn next", 0xff56},
+	{"ContextMenu", "menu", 0xff67},
+	{"CapsLock", "", 0xffe5},
+	{"Pause", "", 0xff13},
+	{"PrintScreen", "print", 0xff61},
+	{" ", "space", 0},
+	{"-", "minus kpsubtract numpadsubtract", 0},
+	{"+", "plus kpadd numpadadd", 0},
+	{"=", "equal", 0},
+	{",", "comma", 0},
+	{".", "period kpdecimal numpaddecimal", 0},
+	{"/", "slash kpdivide numpaddivide", 0},
+	{`\`, "backslash", 0},
+	{";", "semicolon", 0},
+	{":", "colon", 0},
+	{"'", "apostrophe quote", 0},
+	{"`", "grave backquote", 0},
+	{"[", "bracketleft", 0},
+	{"]", "bracketright", 0},
+	{"*", "asterisk kpmultiply numpadmultiply", 0},
+	{"_", "underscore", 0},
+	{"?", "question", 0},
+	{"!", "exclam", 0},
+	{"@", "at", 0},
+	{"#", "numbersign", 0},
+	{"<", "less", 0},
+	{">", "greater", 0},
 }
 
-// parseChord reads names joined by +. The keys go down in order, and up in reverse.
-func parseChord(chord string) ([]key, error) {
-	var keys []key
-	for rest := chord; ; {
-		// A + at the start of a name is the plus key itself.
-		end := len(rest)
-		if i := strings.IndexByte(rest[min(1, len(rest)):], '+'); i >= 0 {
-			end = i + 1
-		}
-		k, ok := parseKey(rest[:end])
+// parseChord reads names joined by +. The keys go down in that order, and come up in reverse.
+func parseChord(chord string) ([]keyName, error) {
+	var keys []keyName
+	for rest, more := chord, true; more; {
+		var name string
+		name, rest, more = cutKeyName(rest)
+		k, ok := parseKey(name)
 		if !ok {
-			return nil, fmt.Errorf("Unknown key: %q; keys are named like Return, Page_Down, a or ctrl+shift+Tab, and text goes through typeText", rest[:end]) //nolint:staticcheck // the vendor's wording
+			return nil, errUnknownKey(name)
 		}
-		if keys = append(keys, k); end == len(rest) {
-			break
-		}
-		rest = rest[end+1:]
+		keys = append(keys, k)
 	}
-	// In ctrl+A the capital is only a way of writing, and no Shift.
-	if last := &keys[len(keys)-1]; len(keys) > 1 && len(*last) == 1 {
-		*last = key(strings.ToLower(string(*last)))
+	// In ctrl+A the capital is only a way of writing, and means no Shift.
+	if last := len(keys) - 1; last > 0 && len(keys[last]) == 1 {
+		keys[last] = keyName(strings.ToLower(string(keys[last])))
 	}
 	return keys, nil
 }
 
-func parseKey(name string) (key, bool) {
-	if r, size := utf8.DecodeRuneInString(name); size == len(name) && r != utf8.RuneError {
+// cutKeyName cuts a chord at its first +. One at the very start is the plus key itself.
+func cutKeyName(chord string) (name, rest string, found bool) {
+	if chord == "" {
+		return "", "", false
+	}
+	name, rest, found = strings.Cut(chord[1:], "+")
+	return chord[:1] + name, rest, found
+}
+
+// errUnknownKey starts with the vendor's wording.
+func errUnknownKey(name string) error {
+	var known []string
+	for _, named := range namedKeys {
+		if named.keysym != 0 {
+			known = append(known, string(named.key))
+		}
+	}
+	return vendorErrorf("Unknown key: %s; did you mean %q? Keys are named like Return, Page_Down, a or "+
+		"ctrl+shift+Tab, and text goes through typeText",
+		jsonString(name, maxQuotedArgument), nearestName(name, append(known, "Return", "Space", "ctrl")))
+}
+
+func parseKey(name string) (keyName, bool) {
+	if r, width := utf8.DecodeRuneInString(name); width == len(name) && r != utf8.RuneError {
 		k := keyOfRune(r)
-		return k, k != key(r) || !isControlRune(r)
+		hasName := k != keyName(r)
+		return k, hasName || !isControlRune(r)
 	}
 	plain := strings.ToLower(strings.ReplaceAll(strings.TrimSpace(name), "_", ""))
 	if plain == "ctrl" || plain == "controlormeta" {
@@ -88,35 +136,39 @@ func parseKey(name string) (key, bool) {
 		}
 	}
 	for _, prefix := range []string{"key", "digit", "kp", "numpad", ""} {
-		if rest, ok := strings.CutPrefix(plain, prefix); ok && len(rest) == 1 && rest[0] > ' ' && rest[0] < 0x7f {
-			return key(rest), true
+		rest, ok := strings.CutPrefix(plain, prefix)
+		if ok && len(rest) == 1 && rest[0] > ' ' && rest[0] <= '~' {
+			return keyName(rest), true
 		}
 	}
-	k := key(strings.ToUpper(plain))
+	k := keyName(strings.ToUpper(plain))
 	return k, k.functionNumber() > 0
 }
 
-func keyOfRune(r rune) key {
+// keyOfRune returns the key that types a character.
+func keyOfRune(r rune) keyName {
 	switch r {
 	case '\n', '\r':
 		return keyEnter
 	case '\t':
 		return "Tab"
 	}
-	return key(r)
+	return keyName(r)
 }
 
 // functionNumber is 5 for F5, and 0 for a key of another kind.
-func (k key) functionNumber() int {
-	if n, err := strconv.Atoi(strings.TrimPrefix(string(k), "F")); err == nil && n >= 1 && n <= 24 && string(k) == fmt.Sprint("F", n) {
-		return n
+func (k keyName) functionNumber() int {
+	const lastFunctionKey = 24
+	n, err := strconv.Atoi(strings.TrimPrefix(string(k), "F"))
+	if err != nil || n < 1 || n > lastFunctionKey || string(k) != "F"+strconv.Itoa(n) {
+		return 0
 	}
-	return 0
+	return n
 }
 
 // character returns the character that k is, or 0.
-func (k key) character() rune {
-	if r, size := utf8.DecodeRuneInString(string(k)); size == len(k) {
+func (k keyName) character() rune {
+	if r, width := utf8.DecodeRuneInString(string(k)); width == len(k) {
 		return r
 	}
 	return 0

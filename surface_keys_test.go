@@ -4,15 +4,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 func TestChords(t *testing.T) {
-	for chord, want := range map[string][]key{
-		"Return": {keyEnter}, "Page_Down": {"PageDown"}, "KP_0": {"0"}, "KeyA": {"a"}, "A": {"A"}, "f5": {"F5"}, "é": {"é"}, "+": {"+"}, " ": {" "},
-		"Control_L+A": {keyControl, "a"}, "super+shift+g": {keyMeta, keyShift, "g"}, "Alt++": {keyAlt, "+"}, "option + minus": {keyAlt, "-"},
-		"": nil, "Alt+": nil, "F0": nil, "F25": nil, "hello": nil, "\x00": nil, "_a_": {"a"},
+	for chord, want := range map[string][]keyName{
+		"A": {"A"}, "é": {"é"}, "+": {"+"}, " ": {" "}, "_a_": {"a"},
+		"Control_L+A":    {keyControl, "a"},
+		"super+shift+g":  {keyMeta, keyShift, "g"},
+		"Alt++":          {keyAlt, "+"},
+		"option + minus": {keyAlt, "-"},
+		"":               nil, "Alt+": nil, "F0": nil, "F25": nil, "hello": nil, "\x00": nil,
 	} {
 		if got, err := parseChord(chord); !slices.Equal(got, want) || (err == nil) != (want != nil) {
 			t.Errorf("%q gives %q, %v; want %q", chord, got, err, want)
@@ -20,24 +21,25 @@ func TestChords(t *testing.T) {
 	}
 }
 
-func TestEveryNameOfAKeyMeansThatKey(t *testing.T) {
-	checkSeeded(t, func(t *rapid.T) {
-		var names []string
-		var want []key
-		for _, named := range rapid.SliceOfN(rapid.SampledFrom(namedKeys), 1, 4).Draw(t, "keys") {
-			name := rapid.SampledFrom(append(strings.Fields(named.aliases), string(named.key))).Draw(t, "name")
-			if rapid.Bool().Draw(t, "capitals") {
-				name = strings.ToUpper(name)
+// The names are X11's keysyms, as xdotool takes them, and the codes of UI Events, as Playwright takes them.
+func TestNamesOfKeys(t *testing.T) {
+	for want, names := range map[keyName]string{
+		"Enter": "Return KP_Enter Enter NumpadEnter", "Escape": "Escape esc", "Backspace": "BackSpace Backspace",
+		"Shift": "Shift_L Shift_R ShiftLeft shift", "Control": "Control_R ControlLeft", "Alt": "Alt_L AltRight",
+		"Meta": "Super_L Meta_R MetaLeft cmd", "Delete": "Delete", "Insert": "Insert", "ContextMenu": "Menu",
+		"PageUp": "Prior Page_Up PageUp", "PageDown": "Next Page_Down PageDown", "CapsLock": "Caps_Lock",
+		"ArrowLeft": "Left ArrowLeft", "ArrowUp": "Up", "ArrowRight": "Right", "ArrowDown": "Down",
+		"PrintScreen": "Print PrintScreen", "F5": "F5 f5", " ": "space Space", "0": "KP_0 Digit0 Numpad0", "a": "KeyA",
+		"-": "minus Minus KP_Subtract", "+": "plus KP_Add NumpadAdd", "=": "equal Equal", ".": "period KP_Decimal",
+		"/": "slash KP_Divide", `\`: "backslash", ";": "semicolon", "'": "apostrophe Quote", "`": "grave Backquote",
+		"[": "bracketleft BracketLeft", "]": "bracketright", "*": "asterisk KP_Multiply", "#": "numbersign",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if got, err := parseChord(name); !slices.Equal(got, []keyName{want}) {
+				t.Errorf("%s gives %q, %v; want %q", name, got, err, want)
 			}
-			if len(name) > 1 && rapid.Bool().Draw(t, "underscore") {
-				name = name[:1] + "_" + name[1:]
-			}
-			names, want = append(names, name), append(want, named.key)
 		}
-		if got, err := parseChord(strings.Join(names, "+")); !slices.Equal(got, want) {
-			t.Fatalf("%q gives %q, %v; want %q", names, got, err, want)
-		}
-	})
+	}
 }
 
 // What a chord parses to is made of keys that a keyboard has, and is a chord itself.
@@ -52,7 +54,8 @@ func FuzzChord(f *testing.F) {
 		}
 		var names []string
 		for _, k := range keys {
-			if names = append(names, string(k)); k.character() == 0 && k.functionNumber() == 0 && usKeys()[string(k)] == nil {
+			names = append(names, string(k))
+			if k.character() == 0 && k.functionNumber() == 0 && usKeyboard()[string(k)] == nil {
 				t.Errorf("%q has the unknown key %q", chord, k)
 			}
 		}

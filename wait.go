@@ -12,25 +12,25 @@ import (
 // It has no mutex of its own, so every method needs the mutex of that state to be held.
 type broadcast struct{ changed chan struct{} }
 
-// next returns a channel that closes at the next change.
-func (b *broadcast) next() <-chan struct{} {
+// nextLocked returns a channel that closes at the next change.
+func (b *broadcast) nextLocked() <-chan struct{} {
 	if b.changed == nil {
 		b.changed = make(chan struct{})
 	}
 	return b.changed
 }
 
-// notify announces a change.
-func (b *broadcast) notify() {
+// notifyLocked announces a change.
+func (b *broadcast) notifyLocked() {
 	if b.changed != nil {
 		close(b.changed)
 		b.changed = nil
 	}
 }
 
-// wait unlocks mu until the next change or the end of ctx, and locks it again before it returns.
-func (b *broadcast) wait(ctx context.Context, mu sync.Locker) error {
-	changed := b.next()
+// waitLocked unlocks mu until the next change or the end of ctx, and locks it again before it returns.
+func (b *broadcast) waitLocked(ctx context.Context, mu sync.Locker) error {
+	changed := b.nextLocked()
 	mu.Unlock()
 	defer mu.Lock()
 	select {

@@ -1,12 +1,18 @@
 // Getting a field ready for real input, and reading back what it then holds.
 
+/** @param {Element | undefined} el */
+function controlOfLabelAround(el) {
+  // A form's own `closest` may be hidden by a field of that name.
+  return el && /** @type {HTMLLabelElement | null} */ (Element.prototype.closest.call(el, "label"))?.control;
+}
+
 /**
  * Finds the control that a target means. A label, or text inside one, means the label's control.
  * @param {Target} target
  */
 function resolveControl(target) {
   const resolved = resolveTarget(target);
-  const control = isInteractive(resolved.el) ? null : resolved.el.closest("label")?.control;
+  const control = isInteractive(resolved.el) ? null : controlOfLabelAround(resolved.el);
   return control && control !== resolved.el ? resolvedElement(control) : resolved;
 }
 
@@ -236,31 +242,15 @@ function describeEnteredText(el) {
 }
 
 /**
- * Reports whether two texts differ only in case, spacing and punctuation. Points and a leading minus sign count,
- * because they change a number.
- * @param {string} a
- * @param {string} b
- */
-function differsOnlyInFormat(a, b) {
-  /** @param {string} text */
-  const unformatted = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}.]/gu, "");
-  return unformatted(a) !== "" && unformatted(a) === unformatted(b) && a.startsWith("-") === b.startsWith("-");
-}
-
-/**
- * Checks that the field holds the value that was set. It returns a note if the page reformatted it, and else "".
+ * Returns what the field holds, for Go to compare with the value that was set, or null if the field is gone.
  * @param {{text: string}} request
  */
 function endFill({ text }) {
   const el = actionElement;
-  if (!el?.isConnected) return "";
+  if (!el?.isConnected) return null;
   correctCaret(el, text);
-  const held = enteredText(el);
-  /** @param {string} value */
-  const normalised = (value) => (isField(el) ? value.replace(/\r\n?/g, "\n") : collapseSpace(value));
-  if (normalised(held) === normalised(text)) return "";
-  if (differsOnlyInFormat(text, held)) return `the page reformatted the value: ${describeEnteredText(el)}`;
-  throw new Refusal(`the value was entered, but the page changed it: ${describeEnteredText(el)}`);
+  const held = enteredText(el).toWellFormed();
+  return { name: describeElement(el), text: held, collapsed: !isField(el), secret: isSecret(el) };
 }
 
 /** Code editors take their input in a hidden field that is at most this many pixels wide, and show the text apart. */
@@ -359,39 +349,52 @@ function endInput({ text }) {
 }
 
 /**
- * Reports whether a control is checked. It only reads, so it may run while an action is under way.
- * @param {Target & {checked?: boolean}} request `checked` is the state that the caller is about to set, if any
+ * Says whether a control is checked. It only reads, so it may run while an action is under way.
+ * @param {Target} target
  */
-function isChecked(request) {
-  const { el, describe } = resolveControl(request);
+function checkboxState(target) {
+  const { el, describe } = resolveControl(target);
   if (!isCheckable(el, roleOf(el))) throw new Refusal(`${describe()} is not a checkbox, a radio button or a switch`);
-  if (request.checked === false && el.matches("input[type=radio]:checked")) {
-    throw new Refusal(`${describe()} is a radio button; check another of its group instead`);
-  }
-  return checkedState(el) === true;
+  return { name: describe(), checked: checkedState(el) === true, radio: el.matches("input[type=radio]") };
 }
 
 /** Reports whether the element that was just clicked is checked, or returns null if it is gone. */
 function stillChecked() {
-  const el = actionElement?.closest("label")?.control ?? actionElement;
+  const el = controlOfLabelAround(actionElement) ?? actionElement;
   return el?.isConnected ? checkedState(el) === true : null;
 }
 
-/** @typedef {Target & {text: string, prefix?: string, suffix?: string, selectionType?: string}} SelectTextRequest */
+/**
+ * Returns the text of a target that can be selected, and the nodes that hold it unless it is a field's.
+ * @param {Target} target
+ */
+function textOfTarget(target) {
+  const { el, describe } = resolveControl(target);
+  const run = target.index === undefined ? undefined : itemAt(target.index).textNodes;
+  const nodes = run ?? textNodesIn(el);
+  const text = isField(el) ? el.value : nodes.map((node) => node.data).join("");
+  return { name: describe(), text: text.toWellFormed(), nodes };
+}
 
 /**
- * Selects a text in the target, or puts the caret before or after it.
- * @param {SelectTextRequest} request
+ * Returns the text in which Go looks for what to select.
+ * @param {Target} target
  */
-function selectText(request) {
+function selectableText(target) {
+  const { name, text } = textOfTarget(target);
+  return { name, text, collapsed: true };
+}
+
+/**
+ * Selects a range of the text that selectableText returned. An empty range places the caret.
+ * @param {Target & {text: string, start: number, end: number}} request
+ */
+function selectRange(request) {
+  const { start, end } = request;
   const resolved = startActionOnControl(request);
   const { el } = resolved;
-  const run = request.index === undefined ? undefined : itemAt(request.index).textNodes;
-  const nodes = run ?? textNodesIn(el);
-  const whole = isField(el) ? el.value : nodes.map((node) => node.data).join("");
-  let { start, end } = findOnlyOccurrence(whole, request, resolved);
-  if (request.selectionType === "cursor_before") end = start;
-  if (request.selectionType === "cursor_after") start = end;
+  const { name, text, nodes } = textOfTarget(request);
+  if (text !== request.text) throw new Refusal(`the text of ${name} has just changed; observe, and try again`);
 
   if (takesText(el)) takeFocus(resolved);
   else /** @type {HTMLElement | null} */ (focusedElement())?.blur();
@@ -405,26 +408,6 @@ function textNodesIn(el) {
   const nodes = [];
   while (walker.nextNode()) nodes.push(/** @type {Text} */ (walker.currentNode));
   return nodes;
-}
-
-/**
- * Returns where a text is, between its prefix and its suffix, and refuses unless it is there exactly once. Any run of
- * white space matches any other.
- * @param {string} whole
- * @param {SelectTextRequest} request
- * @param {Resolved} resolved
- */
-function findOnlyOccurrence(whole, { text, prefix = "", suffix = "" }, { describe }) {
-  /** @param {string} literal */
-  const patternOf = (literal) => literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
-  const pattern = new RegExp(`(?<=${patternOf(prefix)})${patternOf(text)}(?=${patternOf(suffix)})`, "g");
-  const matches = [...whole.matchAll(pattern)];
-  if (!matches.length) throw new Refusal(`${describe()} has ${quote(text)} nowhere`);
-  if (matches.length > 1) {
-    throw new Refusal(`${describe()} has ${quote(text)} ${matches.length} times; give a prefix or a suffix`);
-  }
-  const [match] = matches;
-  return { start: match.index, end: match.index + match[0].length };
 }
 
 /**

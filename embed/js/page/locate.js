@@ -8,6 +8,8 @@
  * @typedef {object} Step
  * @property {string} kind
  * @property {string} [value] a selector, a role, or the name of an attribute
+ * @property {string[][]} [chains] those of a CSS selector's alternatives that have combinators. In a chain, compound
+ *   selectors alternate with the combinators between them, so "a > b c" is ["a", ">", "b", "", "c"].
  * @property {TextMatch} [match]
  * @property {Step[]} [steps] an inner locator
  * @property {Record<string, unknown>} [states] the states that an element with a role must have
@@ -56,31 +58,8 @@ function queryDeep(scope, selector) {
   return found;
 }
 
-/** A token is an escape, a quoted string, a combinator or a comma with the space around it, or one character. */
-const CSS_TOKEN = /\\.|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\s*[>+~,]\s*|\s+|./gs;
-
 /**
- * Splits a selector at its commas into chains. In a chain, compound selectors alternate with the combinators between
- * them, so "a > b c" is ["a", ">", "b", "", "c"].
- * @param {string} selector
- */
-function splitCSS(selector) {
-  const chains = [[""]];
-  let depth = 0;
-  for (const token of selector.trim().match(CSS_TOKEN) ?? []) {
-    const chain = chains[chains.length - 1];
-    if (token === "(" || token === "[") depth++;
-    if (token === ")" || token === "]") depth--;
-    const separates = depth === 0 && /^[\s>+~,]/.test(token);
-    if (!separates) chain[chain.length - 1] += token;
-    else if (token.includes(",")) chains.push([""]);
-    else chain.push(token.trim(), "");
-  }
-  return chains;
-}
-
-/**
- * Reports whether an element matches a chain from splitCSS, where a shadow host counts as its root's parent.
+ * Reports whether an element matches one of a step's chains, where a shadow host counts as its root's parent.
  * @param {Element} el
  * @param {string[]} chain
  * @param {Scope} scope
@@ -111,9 +90,9 @@ function matchesChain(el, chain, scope) {
 /**
  * Returns the matches of a CSS selector. As in Playwright, its combinators also lead into shadow roots.
  * @param {Scope} scope
- * @param {string} selector
+ * @param {Step} step
  */
-function queryCSS(scope, selector) {
+function queryCSS(scope, { value: selector = "", chains = [] }) {
   if (/^:scope\s*[+~]/.test(selector) && scope instanceof Element && scope.parentElement) {
     // A query finds only descendants, so the scope's siblings have to be asked of its parent.
     const parent = scope.parentElement;
@@ -121,7 +100,6 @@ function queryCSS(scope, selector) {
     return [...parent.querySelectorAll(selector.replace(":scope", `:scope > :nth-child(${position})`))];
   }
   const found = queryDeep(scope, selector);
-  const chains = splitCSS(selector).filter((chain) => chain.length > 1);
   if (!chains.length) return found;
   const lastCompounds = chains.map((chain) => chain.at(-1)).join();
   const inShadowRoots = queryDeep(scope, lastCompounds).filter((el) => rootOf(el) !== rootOf(scope));
@@ -245,7 +223,7 @@ function search(scope, step) {
   const matches = textMatcher(step.match);
   switch (kind) {
     case "css":
-      return queryCSS(scope, value);
+      return queryCSS(scope, step);
     case "xpath":
       return queryXPath(scope, value);
     case "role":

@@ -27,7 +27,7 @@ function read(request) {
     case "isVisible":
       return locate(steps).some(isVisible) && isVisible(locateOne(steps));
     case "isChecked":
-      return isChecked(request);
+      return checkboxState(request).checked;
     default:
       return ELEMENT_READERS[what](locateOne(steps), text);
   }
@@ -204,7 +204,7 @@ const requests = {
   title: () => document.title.toWellFormed(),
   read,
   checkState,
-  isChecked,
+  checkboxState,
   expandedState: (/** @type {Target} */ target) => expandedState(resolveTarget(target).el) ?? null,
   boundingCorners,
   frameOfTarget,
@@ -223,7 +223,8 @@ const requests = {
   endInput,
   selectOptions,
   chooseCurrentOption,
-  selectText,
+  selectableText,
+  selectRange,
   clipboardEvent,
 
   collectFileInput,

@@ -1,0 +1,231 @@
+package main
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// A gesture is real input on its way to a page. Its events are sent without waiting for each other.
+type gesture struct {
+	tab       *tab
+	modifiers int64 // the bits of the modifier keys that are down
+	sent      []pendingReply[cdp.Empty]
+	tabbed    bool // the Tab key was pressed, which may have moved the focus to another frame
+}
+
+// beginGesture fails for a call that has been stopped, so that a gesture is sent whole or not at all.
+func (d *document) beginGesture(ctx context.Context) (*gesture, error) {
+	d.tab.activity.markActedOn(d.frame)
+	return &gesture{tab: d.tab}, context.Cause(ctx)
+}
+
+// wait returns when the page has handled all that was sent.
+// Input that opened a dialog or closed the tab has been handled, and must not be sent again.
+func (g *gesture) wait(ctx context.Context) error {
+	sent := g.sent
+	g.sent = nil
+	for _, reply := range sent {
+		_, err := reply.await(ctx, g.tab, g.tab.session)
+		if hasMovedOn(err) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if g.tabbed {
+		g.tabbed = false
+		g.waitForOtherProcesses(ctx)
+	}
+	return nil
+}
+
+// waitForOtherProcesses is needed because the focus reaches a frame in another process only after the key is done.
+func (g *gesture) waitForOtherProcesses(ctx context.Context) {
+	var sessions []cdpSession
+	g.tab.withLock(func() { sessions = slices.Clone(g.tab.frames.sessions) })
+	for _, s := range sessions {
+		if s != g.tab.session {
+			_, _ = ping(s).await(ctx, g.tab, s) // the key was sent, whatever is wrong with that frame
+		}
+	}
+}
+
+// pressure is what a mouse reports while a button is down.
+const pressure = 0.5
+
+func buttonBit(button mouseButton) int64 {
+	switch button {
+	case rightButton:
+		return 2
+	case middleButton:
+		return 4
+	}
+	return 1
+}
+
+func (g *gesture) sendMouse(event input.DispatchMouseEventParams, at point) {
+	event.X, event.Y = at[0], at[1]
+	event.Modifiers = g.modifiers
+	g.sent = append(g.sent, cdpSend(g.tab.session, input.DispatchMouseEvent, event))
+}
+
+func (g *gesture) move(to point) { g.sendMouse(input.DispatchMouseEventParams{Type: "mouseMoved"}, to) }
+
+// moveHolding moves the pointer with the left button down.
+func (g *gesture) moveHolding(to point) {
+	g.sendMouse(input.DispatchMouseEventParams{
+		Type: "mouseMoved", Button: "left", Buttons: buttonBit(leftButton), Force: pressure,
+	}, to)
+}
+
+// buttonDown presses a button. Its count is 2 for the second press of a double click.
+func (g *gesture) buttonDown(button mouseButton, count int, at point) {
+	g.sendMouse(input.DispatchMouseEventParams{
+		Type:       "mousePressed",
+		Button:     input.MouseButton(button),
+		Buttons:    buttonBit(button),
+		ClickCount: int64(count),
+		Force:      pressure,
+	}, at)
+}
+
+func (g *gesture) buttonUp(button mouseButton, count int, at point) {
+	g.sendMouse(input.DispatchMouseEventParams{
+		Type: "mouseReleased", Button: input.MouseButton(button), ClickCount: int64(count),
+	}, at)
+}
+
+func (g *gesture) wheel(at, by point) {
+	// The browser wants both deltas, and cdproto's own type leaves out a zero.
+	type wheelEvent struct {
+		Type   string  `json:"type"`
+		X      float64 `json:"x"`
+		Y      float64 `json:"y"`
+		DeltaX float64 `json:"deltaX"`
+		DeltaY float64 `json:"deltaY"`
+	}
+	command := cdp.Command[wheelEvent, cdp.Empty](input.DispatchMouseEvent)
+	g.sent = append(g.sent, cdpSend(g.tab.session, command, wheelEvent{"mouseWheel", at[0], at[1], by[0], by[1]}))
+}
+
+func (g *gesture) dragEvent(kind input.DispatchDragEventType, at point, data *input.DragData) {
+	event := input.DispatchDragEventParams{Type: kind, X: at[0], Y: at[1], Data: data}
+	g.sent = append(g.sent, cdpSend(g.tab.session, input.DispatchDragEvent, event))
+}
+
+// The protocol's bits for the modifier keys.
+const (
+	altBit int64 = 1 << iota
+	controlBit
+	metaBit
+	shiftBit
+)
+
+func modifierBit(k keyName) int64 {
+	switch k {
+	case keyAlt:
+		return altBit
+	case keyControl:
+		return controlBit
+	case keyMeta:
+		return metaBit
+	case keyShift:
+		return shiftBit
+	}
+	return 0
+}
+
+// usKeyboard has the keys of a US keyboard by their names, and by "Shift+" and their codes.
+var usKeyboard = sync.OnceValue(func() map[string]*kb.Key {
+	keys := map[string]*kb.Key{}
+	for r, k := range kb.Keys {
+		if k.Shift {
+			keys["Shift+"+k.Code] = k
+		}
+		if r != '\n' {
+			keys[k.Key] = k
+		}
+	}
+	return keys
+})
+
+// keyEvent describes a key as a US keyboard would, with the modifiers that are down.
+func (g *gesture) keyEvent(kind input.DispatchKeyEventType, k keyName) input.DispatchKeyEventParams {
+	event := input.DispatchKeyEventParams{Type: kind, Key: string(k), Modifiers: g.modifiers}
+	known := usKeyboard()[string(k)]
+	if known == nil {
+		return event
+	}
+	if shifted := usKeyboard()["Shift+"+known.Code]; shifted != nil && g.modifiers&shiftBit != 0 {
+		known = shifted
+	}
+	if known.Shift {
+		event.Modifiers |= shiftBit
+	}
+	event.Key = known.Key
+	event.Code = known.Code
+	event.WindowsVirtualKeyCode = known.Windows
+	return event
+}
+
+func (g *gesture) keysDown(keys []keyName) {
+	for _, k := range keys {
+		g.modifiers |= modifierBit(k)
+		event := g.keyEvent("keyDown", k)
+		typesText := g.modifiers&^shiftBit == 0
+		switch {
+		case typesText && k == keyEnter:
+			event.Text = "\r"
+		case typesText && k.character() != 0:
+			event.Text = event.Key
+		default:
+			event.Type = "rawKeyDown"
+			event.Commands = macEditingCommands(g.modifiers, k)
+		}
+		g.tabbed = g.tabbed || k == "Tab"
+		g.sent = append(g.sent, cdpSend(g.tab.session, input.DispatchKeyEvent, event))
+	}
+}
+
+func (g *gesture) keysUp(keys []keyName) {
+	for _, k := range slices.Backward(keys) {
+		g.modifiers &^= modifierBit(k)
+		g.sent = append(g.sent, cdpSend(g.tab.session, input.DispatchKeyEvent, g.keyEvent("keyUp", k)))
+	}
+}
+
+func (g *gesture) press(keys ...keyName) {
+	g.keysDown(keys)
+	g.keysUp(keys)
+}
+
+func (g *gesture) insertText(text string) {
+	g.sent = append(g.sent, cdpSend(g.tab.session, input.InsertText, input.InsertTextParams{Text: text}))
+}
+
+// macEditingCommands returns what a chord does on a Mac, where that comes from the system's menus and not the page.
+func macEditingCommands(modifiers int64, k keyName) []string {
+	if runtime.GOOS != "darwin" {
+		return nil
+	}
+	switch {
+	case modifiers == metaBit && k == "a":
+		return []string{"selectAll"}
+	case modifiers == metaBit && k == "z":
+		return []string{"undo"}
+	case modifiers == metaBit|shiftBit && k == "z":
+		return []string{"redo"}
+	case modifiers == metaBit && k == "ArrowLeft":
+		return []string{"moveToLeftEndOfLine"}
+	case modifiers == metaBit && k == "ArrowRight":
+		return []string{"moveToRightEndOfLine"}
+	}
+	return nil
+}
