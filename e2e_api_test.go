@@ -144,7 +144,7 @@ func TestAPIAppMatchesTheTable(t *testing.T) {
 func (w *testWorld) checkAPIObject(t *testing.T, kind objectKind, operations []*operation) {
 	source, known := apiObjectSources[kind]
 	if !known {
-		t.Fatalf("say in apiObjectSources how a script gets a %s", kind)
+		t.Fatalf("say in apiObjectSources how a script gets the kind %s", kind)
 	}
 	w.say(t, "var object = "+source)
 
@@ -155,7 +155,7 @@ func (w *testWorld) checkAPIObject(t *testing.T, kind objectKind, operations []*
 	slices.Sort(members)
 	want := strings.Join(members, " ")
 	if got := w.send("console.log(membersOf(object))"); got != want {
-		t.Errorf("a %s has the members\n%s\nbut the table says\n%s", kind, got, want)
+		t.Errorf("the %s has the members\n%s\nbut the table says\n%s", kind, got, want)
 	}
 
 	for _, op := range operations {
