@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,8 +15,6 @@ import (
 
 // focusMovingKeys are the characters that, outside a field of several lines, leave the field or submit it.
 const focusMovingKeys = "\t\n\r"
-
-var errKeysAtPoint = errors.New("text and keys go to an index or to the focus, not to a point; click the point first")
 
 func (a *desktopApp) typeText(c *call, on target, text string, byKeys bool) (check, error) {
 	defer a.markActed()
@@ -57,9 +54,6 @@ func (a *desktopApp) paste(c *call, on target, text string, format pasteFormat) 
 
 // fieldAt returns the widget that text is for, or nil if that is the focus and the app does not say where it is.
 func (a *desktopApp) fieldAt(c *call, on target) (*widget, error) {
-	if on.Point != nil {
-		return nil, errKeysAtPoint
-	}
 	if on.Index != nil {
 		return a.widgetAt(c, on)
 	}
@@ -113,9 +107,6 @@ func insertInWidget(c *call, field *widget, text string) (check, error) {
 // focusForKeys gives the app the keyboard, and the focus to the target if that has an index.
 // It returns the widget that will get the keys, or nil if the app does not say.
 func (a *desktopApp) focusForKeys(c *call, on target) (*widget, error) {
-	if on.Point != nil {
-		return nil, errKeysAtPoint
-	}
 	if _, err := a.frontWindow(); err != nil {
 		return nil, err
 	}
