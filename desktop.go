@@ -207,9 +207,9 @@ func (d *hostDesktop) bind(c *call, which appChoice) (surface, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, candidate := range running {
-		if candidate.matches(which) {
-			return d.bindRunning(candidate, which.Window), nil
+	for _, a := range running {
+		if a.matches(which) {
+			return d.bindRunning(a, which.Window), nil
 		}
 	}
 	if which.Window != 0 {

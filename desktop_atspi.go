@@ -103,16 +103,16 @@ func joinBus(ctx context.Context, conn *dbus.Conn) error {
 }
 
 // shakeHands runs the opening of a connection, which has no deadline of its own. It closes the connection on a failure.
-func shakeHands(ctx context.Context, peer busPeer, opening func() error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, appAnswerLimit, peer.silence)
+func shakeHands(ctx context.Context, other busPeer, opening func() error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, appAnswerLimit, other.silence)
 	defer cancel()
-	keepOpen := context.AfterFunc(ctx, func() { peer.conn.Close() })
+	keepOpen := context.AfterFunc(ctx, func() { other.conn.Close() })
 	err := opening()
 	if !keepOpen() {
 		return context.Cause(ctx)
 	}
 	if err != nil {
-		peer.conn.Close()
+		other.conn.Close()
 	}
 	return err
 }

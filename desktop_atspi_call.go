@@ -23,8 +23,8 @@ type busReply[T any] struct {
 	done   <-chan *dbus.Call // nil if the call was not sent
 }
 
-func sendBusCall[T any](ctx context.Context, peer busPeer, to dbus.BusObject, name string, args ...any) busReply[T] {
-	ctx, cancel := context.WithTimeoutCause(ctx, appAnswerLimit, peer.silence)
+func sendBusCall[T any](ctx context.Context, via busPeer, to dbus.BusObject, name string, args ...any) busReply[T] {
+	ctx, cancel := context.WithTimeoutCause(ctx, appAnswerLimit, via.silence)
 	pending := busReply[T]{ctx: ctx, cancel: cancel}
 	if ctx.Err() == nil { // A script that was cut short sends nothing more.
 		pending.done = to.GoWithContext(ctx, name, 0, make(chan *dbus.Call, 1), args...).Done

@@ -167,22 +167,22 @@ func (w *widget) nodeStates() nodeState {
 // findFocusedWidget returns the widget in the tree that has the focus, or nil. Several may claim it.
 func findFocusedWidget(root *widget) *widget {
 	var focus *widget
-	var visit func(w *widget)
-	visit = func(w *widget) {
+	var search func(w *widget)
+	search = func(w *widget) {
 		// Qt says that the current item of every list has the focus.
 		isDoubtful := w.hasRole("page tab", "list item", "table cell")
 		if w.states.has(atspiFocused) && w.isWorthALine() && (focus == nil || !isDoubtful) {
 			focus = w
 		}
 		for _, child := range w.children {
-			visit(child)
+			search(child)
 		}
 	}
 	// GTK leaves the focus in a window that is behind a modal one.
 	hasModal := slices.ContainsFunc(root.children, (*widget).isModal)
 	for _, window := range root.children {
 		if window.states.has(atspiActive) && (window.isModal() || !hasModal) {
-			visit(window)
+			search(window)
 		}
 	}
 	return focus

@@ -105,9 +105,9 @@ func (x *widgetIndices) assign(root *widget) []placedNode {
 	x.widgets = make(map[int]*widget, len(earlier.widgets))
 	x.indexOf = make(map[widgetID]int, len(earlier.indexOf))
 	var nodes []placedNode
-	var visit func(w *widget, depth int)
-	visit = func(w *widget, depth int) {
-		if _, listed := x.indexOf[w.id()]; listed {
+	var add func(w *widget, depth int)
+	add = func(w *widget, depth int) {
+		if _, seen := x.indexOf[w.id()]; seen {
 			return // A toolkit may give one widget two parents.
 		}
 		if w.isWorthALine() {
@@ -122,10 +122,10 @@ func (x *widgetIndices) assign(root *widget) []placedNode {
 			depth++
 		}
 		for _, child := range w.children {
-			visit(child, depth)
+			add(child, depth)
 		}
 	}
-	visit(root, 0)
+	add(root, 0)
 	return nodes
 }
 

@@ -87,6 +87,10 @@ func (a *desktopApp) checkbox(c *call, on target) (checkbox, error) {
 		return checkbox{}, fmt.Errorf("%s is not a checkbox, a radio button or a toggle button", widgetLabel(on))
 	}
 	reread := func(c *call) (*bool, error) {
+		// A toggle button may spring back a moment after the click, as a calculator's keys do.
+		if err := a.settle(c); err != nil {
+			return nil, err
+		}
 		current, err := w.reread(c)
 		if errors.Is(err, errWidgetGone) {
 			return nil, nil

@@ -254,16 +254,16 @@ const maxUnreadPongs = 8
 // readX11Events passes on the answers to pings, and drops all other events, until the connection ends.
 // xgb stops reading replies if its events are not taken.
 func readX11Events(conn *xgb.Conn, pongs chan<- uint32) {
-	var ping uint32
+	var pingAtom uint32
 	if interned, err := xproto.InternAtom(conn, false, uint16(len(x11Ping)), x11Ping).Reply(); err == nil {
-		ping = uint32(interned.Atom)
+		pingAtom = uint32(interned.Atom)
 	}
 	for {
 		received, err := conn.WaitForEvent()
 		if received == nil && err == nil {
 			return
 		}
-		if m, ok := received.(xproto.ClientMessageEvent); ok && m.Data.Data32[0] == ping {
+		if m, ok := received.(xproto.ClientMessageEvent); ok && m.Data.Data32[0] == pingAtom {
 			select {
 			case pongs <- m.Data.Data32[1]:
 			default:
@@ -276,8 +276,8 @@ const x11Ping = "_NET_WM_PING"
 
 // catchUp returns once a window's app has handled every event that was sent before. The name is for the error.
 func (s *desktopScreen) catchUp(w xproto.Window, appName string) error {
-	ping := uint32(s.atom(x11Ping))
-	if !slices.Contains(s.numbers(w, "WM_PROTOCOLS"), ping) {
+	pingAtom := uint32(s.atom(x11Ping))
+	if !slices.Contains(s.numbers(w, "WM_PROTOCOLS"), pingAtom) {
 		const timeToCatchUp = 50 * time.Millisecond
 		time.Sleep(timeToCatchUp) // The app cannot be asked.
 		return s.failure
@@ -286,7 +286,7 @@ func (s *desktopScreen) catchUp(w xproto.Window, appName string) error {
 	s.listenAtRoot(xproto.EventMaskSubstructureNotify | xproto.EventMaskStructureNotify)
 	defer s.listenAtRoot(xproto.EventMaskNoEvent)
 	s.lastPing++
-	question := x11Message{about: w, name: "WM_PROTOCOLS", data: [5]uint32{ping, s.lastPing, uint32(w)}}
+	question := x11Message{about: w, name: "WM_PROTOCOLS", data: [5]uint32{pingAtom, s.lastPing, uint32(w)}}
 	s.sendMessage(w, xproto.EventMaskNoEvent, question)
 
 	timeUp := time.After(appAnswerLimit)
@@ -299,7 +299,7 @@ func (s *desktopScreen) catchUp(w xproto.Window, appName string) error {
 			}
 		case <-poll:
 			// What was sent may have closed the window.
-			if current, exists := s.describe(w); !exists || !current.showing {
+			if current, found := s.describe(w); !found || !current.showing {
 				return s.failure
 			}
 		case <-timeUp:

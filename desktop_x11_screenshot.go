@@ -44,8 +44,8 @@ func (s *desktopScreen) captureRedirected(ctx context.Context, w appWindow) (*im
 	if err != nil {
 		return nil, err
 	}
-	isNew := !s.redirected[id]
-	if isNew {
+	isFirstCapture := !s.redirected[id]
+	if isFirstCapture {
 		composite.RedirectWindow(s.conn, id, composite.RedirectAutomatic)
 	}
 	defer xproto.FreePixmap(s.conn, pixmap)
@@ -54,7 +54,7 @@ func (s *desktopScreen) captureRedirected(ctx context.Context, w appWindow) (*im
 	if err := x11Check(s, composite.NameWindowPixmapChecked(s.conn, id, pixmap).Check); err != nil {
 		return nil, err
 	}
-	if isNew && !w.popup {
+	if isFirstCapture && !w.popup {
 		if err := s.wipeCovered(w, pixmap); err != nil {
 			return nil, err
 		}

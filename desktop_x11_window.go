@@ -21,8 +21,8 @@ func (s *desktopScreen) windows() ([]appWindow, error) {
 	active := s.numbers(s.root, "_NET_ACTIVE_WINDOW")
 	for _, number := range slices.Backward(s.numbers(s.root, "_NET_CLIENT_LIST_STACKING")) {
 		id := xproto.Window(number)
-		w, exists := s.describe(id)
-		if !exists {
+		w, found := s.describe(id)
+		if !found {
 			continue
 		}
 		w.pid = s.owner(id)
@@ -43,7 +43,7 @@ func (s *desktopScreen) title(w xproto.Window) string {
 }
 
 // describe returns a window's place and kind, or false if it has gone.
-func (s *desktopScreen) describe(id xproto.Window) (w appWindow, exists bool) {
+func (s *desktopScreen) describe(id xproto.Window) (w appWindow, found bool) {
 	// Callers go through long lists, and so many requests would fill the socket of a stalled server.
 	if s.failure != nil {
 		return appWindow{}, false
@@ -74,7 +74,7 @@ func (s *desktopScreen) stack() []appWindow {
 	}
 	var all []appWindow
 	for _, id := range family.Children {
-		if w, exists := s.describe(id); exists && w.showing {
+		if w, found := s.describe(id); found && w.showing {
 			all = append(all, w)
 		}
 	}
