@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp/kb"
 )
 
@@ -16,7 +18,8 @@ type gesture struct {
 	tab       *tab
 	modifiers int64 // the bits of the modifier keys that are down
 	sent      []pendingReply[cdp.Empty]
-	tabbed    bool // the Tab key was pressed, which may have moved the focus to another frame
+	blockedAt pendingReply[cdp.Empty] // the event that the page was handling when a dialog opened
+	tabbed    bool                    // the Tab key was pressed, which may have moved the focus to another frame
 }
 
 // beginGesture fails for a call that has been stopped, so that a gesture is sent whole or not at all.
@@ -32,6 +35,9 @@ func (g *gesture) wait(ctx context.Context) error {
 	g.sent = nil
 	for _, reply := range sent {
 		_, err := reply.await(ctx, g.tab, g.tab.session)
+		if errors.Is(err, errDialog) {
+			g.blockedAt = reply
+		}
 		if hasMovedOn(err) {
 			return nil
 		}
@@ -44,6 +50,21 @@ func (g *gesture) wait(ctx context.Context) error {
 		g.waitForOtherProcesses(ctx)
 	}
 	return nil
+}
+
+// wasDiscarded reports, after wait, whether the browser threw an event away because an earlier one opened a dialog.
+// It answers for such an event at once, while the earlier one has no answer until the dialog is closed.
+func (g *gesture) wasDiscarded(ctx context.Context, event pendingReply[cdp.Empty]) bool {
+	if g.blockedAt == nil || g.blockedAt == event {
+		return false
+	}
+	// The browser itself answers this command, and by then it has dealt with the events before it.
+	select {
+	case <-cdpSend(g.tab.session, page.GetNavigationHistory, cdp.Empty{}):
+	case <-g.tab.session.conn.closed:
+	case <-ctx.Done():
+	}
+	return len(event) > 0 && len(g.blockedAt) == 0
 }
 
 // waitForOtherProcesses is needed because the focus reaches a frame in another process only after the key is done.

@@ -51,8 +51,16 @@ func sendClick(ctx context.Context, found hit, how mouseClick) error {
 		}
 		g.buttonUp(how.button, count, at)
 	}
+	release := g.sent[len(g.sent)-1]
 	g.keysUp(how.held)
-	return g.wait(ctx)
+	if err := g.wait(ctx); err != nil {
+		return err
+	}
+	if g.wasDiscarded(ctx, release) {
+		return errors.New("a dialog opened before the button was released, so the click was not completed; " +
+			"answer the dialog, and observe")
+	}
+	return nil
 }
 
 // An inputOutcome is what a document saw of the last press.
