@@ -130,7 +130,7 @@ func (m *tabManager) setUp(ctx context.Context, b *browser) error {
 	}
 	cdpSend(b.session, cdpbrowser.SetDownloadBehavior, downloads)
 
-	// Requests are held for the whole browser, because a tab from a middle click starts its request before it is set up.
+	// Requests are held for the whole browser, since a tab from a middle click starts its request before it is set up.
 	documents := []*fetch.RequestPattern{{URLPattern: "*", ResourceType: "Document"}}
 	cdpSend(b.session, fetch.Enable, fetch.EnableParams{Patterns: documents})
 

@@ -111,11 +111,7 @@ func createBrowserTab(c *call, b *builtin, a createTabArguments) (handle, error)
 	if err != nil {
 		return handle{}, err
 	}
-	if !a.emits() {
-		c.vm.setLastUsed(t)
-		return t.handle(), nil
-	}
-	return t.handle(), showWholeTree(c, t)
+	return t.handle(), introduce(c, t, a.emitOption)
 }
 
 func newBlankTab(c *call, b *builtin, _ none) (handle, error) {
@@ -132,6 +128,7 @@ type tabChoice struct {
 	// The rest of a listing's entry only repeats what the id says.
 	Browser browserName `json:"browserId"`
 	Title   string      `json:"title"`
+	Opened  looseText   `json:"lastOpened"`
 }
 
 func (choice *tabChoice) decodeArgument(name string, raw json.RawMessage) error {
@@ -154,6 +151,7 @@ func (choice tabChoice) means(info tabInfo) bool {
 }
 
 type getTabArguments struct {
+	emitOption
 	Tab     tabChoice   `json:"tab"`
 	Browser browserName `json:"browser"`
 }
@@ -171,7 +169,7 @@ func getTab(c *call, b *builtin, a getTabArguments) (handle, error) {
 	if err != nil {
 		return handle{}, err
 	}
-	return t.handle(), showWholeTree(c, t)
+	return t.handle(), introduce(c, t, a.emitOption)
 }
 
 // selectedTab is the tab that was last used, or else the newest.

@@ -91,7 +91,8 @@ func (d *document) beginReport(ctx context.Context) (finish func() error, err er
 	// The markup is only searched, so it is not decoded.
 	s := d.isolated.session
 	rawOuterHTML := cdp.Command[dom.GetOuterHTMLParams, jsonv2.Value](dom.GetOuterHTML)
-	reply := cdpSend(s, rawOuterHTML, dom.GetOuterHTMLParams{ObjectID: d.reported.document, IncludeShadowDOM: new(true)})
+	whole := dom.GetOuterHTMLParams{ObjectID: d.reported.document, IncludeShadowDOM: new(true)}
+	reply := cdpSend(s, rawOuterHTML, whole)
 	return func() error {
 		defer d.reported.searchedRoots.Store(true)
 		markup, err := reply.await(ctx, d.tab, s)
@@ -120,7 +121,11 @@ func (d *document) findDocumentObject(ctx context.Context) error {
 }
 
 func (d *document) reportListeners(ctx context.Context) error {
-	params := domdebugger.GetEventListenersParams{ObjectID: d.reported.document, Depth: new(int64(-1)), Pierce: new(true)}
+	params := domdebugger.GetEventListenersParams{
+		ObjectID: d.reported.document,
+		Depth:    new(int64(-1)),
+		Pierce:   new(true),
+	}
 	found, err := cdpCall(ctx, d.tab, d.isolated.session, domdebugger.GetEventListeners, params)
 	if err != nil {
 		return err
@@ -271,7 +276,8 @@ func (d *document) takeCollected(ctx context.Context) ([]cdp.BackendNodeID, erro
 	var replies []pendingReply[dom.DescribeNodeResult]
 	for _, item := range items.Result {
 		if item.Value != nil && item.Value.Subtype == "node" {
-			replies = append(replies, cdpSend(s, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: item.Value.ObjectID}))
+			params := dom.DescribeNodeParams{ObjectID: item.Value.ObjectID}
+			replies = append(replies, cdpSend(s, dom.DescribeNode, params))
 		}
 	}
 	var nodes []cdp.BackendNodeID

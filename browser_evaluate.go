@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -116,7 +117,8 @@ func (d *document) evaluate(
 	// The code may wait for what the script's next action will do.
 	c.leaveQueue()
 
-	limit := c.timeoutOr(fromMilliseconds(maxMS))
+	// No code can return in no time, so timeoutMs: 0 is no limit here.
+	limit := cmp.Or(c.timeoutOr(0), fromMilliseconds(maxMS))
 	ctx, cancel := context.WithTimeoutCause(c, limit, errTimedOut)
 	defer cancel()
 	reply, err := sent.await(ctx, t, d.main.session)

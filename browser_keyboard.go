@@ -86,7 +86,8 @@ func (t *tab) setValue(c *call, on target, value string) (check, error) {
 		if held == nil {
 			return nil, err
 		}
-		return &fieldText{name: oneLine(held.Name), text: held.Text, collapsed: held.Collapsed, secret: held.IsSecret}, err
+		name := oneLine(held.Name)
+		return &fieldText{name: name, text: held.Text, collapsed: held.Collapsed, secret: held.IsSecret}, err
 	}), nil
 }
 

@@ -178,8 +178,8 @@ func (r *ariaRole) decodeArgument(name string, raw json.RawMessage) error {
 	}
 	roles := strings.Fields(ariaRoles)
 	if !slices.Contains(roles, string(*r)) {
-		return argumentErrorf("unknown role %s; did you mean %q? These are ARIA's roles, not the words of the tree",
-			jsonString(string(*r), maxQuotedArgument), nearestName(string(*r), roles))
+		return argumentErrorf("unknown role %s (roles are ARIA's, not the words of the tree)%s",
+			jsonString(string(*r), maxQuotedArgument), didYouMean(string(*r), roles))
 	}
 	return nil
 }

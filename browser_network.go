@@ -45,7 +45,9 @@ func (l *networkLog) handleEventLocked(event *cdproto.Message) {
 	onEvent(event, network.RequestWillBeSent, l.beganLocked)
 	onEvent(event, network.ResponseReceived, l.respondedLocked)
 	onEvent(event, network.LoadingFinished, func(e network.EventLoadingFinished) { l.endedLocked(e.RequestID, "") })
-	onEvent(event, network.LoadingFailed, func(e network.EventLoadingFailed) { l.endedLocked(e.RequestID, e.ErrorText) })
+	onEvent(event, network.LoadingFailed, func(e network.EventLoadingFailed) {
+		l.endedLocked(e.RequestID, e.ErrorText)
+	})
 }
 
 func (l *networkLog) beganLocked(e network.EventRequestWillBeSent) {

@@ -35,7 +35,8 @@ func isTemporary(err error) bool {
 }
 
 func (request pageRequest[A, R]) send(d *document, argument A) pendingReply[runtime.CallFunctionOnResult] {
-	return d.isolated.callFunction("(name, request) => cuad.request(name, request)", byValue(request), byValue(argument))
+	const function = "(name, request) => cuad.request(name, request)"
+	return d.isolated.callFunction(function, byValue(request), byValue(argument))
 }
 
 func (request pageRequest[A, R]) query(ctx context.Context, d *document, argument A) (result R, err error) {

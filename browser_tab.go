@@ -149,12 +149,13 @@ func (t *tab) obstacleOrLeavingLocked() error {
 }
 
 func errCrashed(t *tab) error {
-	return fmt.Errorf("tab %s has crashed; reload() or goto() brings it back, and other tabs and variables are unharmed",
+	return fmt.Errorf("tab %s has crashed; reload() or goto() brings it back, and other tabs and variables are intact",
 		t.id)
 }
 
 // hasMovedOn reports whether err says only that the page did something in response to an action:
 // it navigated, closed, or opened a dialog. The action has then taken effect, and must not be made again.
 func hasMovedOn(err error) bool {
-	return isDocumentGone(err) || errors.Is(err, errDialog) || errors.Is(err, errTabClosed) || errors.Is(err, errLeaving)
+	return isDocumentGone(err) ||
+		errors.Is(err, errDialog) || errors.Is(err, errTabClosed) || errors.Is(err, errLeaving)
 }

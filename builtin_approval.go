@@ -150,7 +150,8 @@ func (g *gate) askForSite(ctx context.Context, site string, quiet bool) error {
 		return nil
 	}
 	if !isSite(site) {
-		return fmt.Errorf("%s is refused: cuad opens only http, https, file, data and blank pages", shortLine(site, 100))
+		return fmt.Errorf("%s is refused: cuad opens only http, https, file, data and blank pages",
+			shortLine(site, maxShownURL))
 	}
 	err := g.ask(ctx, elicitationMeta{
 		Connector: browserConnector,
@@ -187,41 +188,6 @@ func (g *gate) askForTransfer(ctx context.Context, kind permissionKind, tool, si
 	})
 	if err != nil {
 		return fmt.Errorf("the %s %w for %s", kind, err, site)
-	}
-	return nil
-}
-
-// An appAccess is what the daemon needs to know of an app to decide on its use.
-type appAccess struct {
-	id, name string
-	pid      int // 0 for an app that is yet to be started
-	terminal bool
-	highRisk bool
-	acting   bool // it is to be started or acted on, and not only read
-}
-
-// allowApp fails unless the app is approved, by a person if need be.
-func (g *gate) allowApp(ctx context.Context, app appAccess) error {
-	request := elicitationMeta{
-		Connector: appConnector,
-		Tool:      readAppTool,
-		Risk:      "low",
-		Persist:   scopes{scopeSession, scopeAlways},
-		Params:    toolParams{App: app.id, PID: app.pid, Terminal: app.terminal},
-		Display:   []toolParam{{"app", app.name}},
-	}
-	if app.acting {
-		request.Tool = useAppTool
-	}
-	if app.highRisk {
-		request.Risk = "high"
-	}
-	err := g.ask(ctx, request)
-	if errors.Is(err, errNotApproved) {
-		return vendorErrorf("Computer Use %w to use %s", err, app.name)
-	}
-	if err != nil {
-		return fmt.Errorf("access to %s %w", app.name, err)
 	}
 	return nil
 }

@@ -113,7 +113,7 @@ func (m *moment) decodeArgument(name string, raw json.RawMessage) error {
 		return nil
 	}
 	if json.Unmarshal(raw, &m.Time) != nil {
-		return wrongType(name, `a Date, or text like "2030-01-31T13:45:00Z"`, raw)
+		return argumentErrorf(`%s must be a Date, or a date with its time and zone, like "2030-01-31T13:45:00Z"`, name)
 	}
 	return nil
 }

@@ -134,7 +134,12 @@ func (p parameter) nameOptions(raw json.RawMessage, named map[string]json.RawMes
 		known = append(slices.Clone(known), "timeoutMs")
 	}
 	options, err := decodeObject(raw, known)
-	maps.Copy(named, options)
+	for name, value := range options {
+		if named[name] != nil {
+			return argumentErrorf("%s is given twice", name)
+		}
+		named[name] = value
+	}
 	return err
 }
 
@@ -165,8 +170,8 @@ func decodeObject(raw json.RawMessage, known []string) (map[string]json.RawMessa
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		if !slices.Contains(known, name) {
-			return nil, argumentErrorf("there is no option %s; did you mean %q?",
-				jsonString(name, maxQuotedArgument), nearestName(name, known))
+			return nil, argumentErrorf("there is no option %s%s",
+				jsonString(name, maxQuotedArgument), didYouMean(name, known))
 		}
 	}
 	return members, nil
@@ -200,7 +205,7 @@ func decodeInto(pointer any, name string, raw json.RawMessage) error {
 }
 
 func decodeValue(into reflect.Value, name string, tags reflect.StructTag, raw json.RawMessage) error {
-	if decoder, ok := into.Addr().Interface().(argumentDecoder); ok {
+	if decoder, ok := reflect.TypeAssert[argumentDecoder](into.Addr()); ok {
 		return decoder.decodeArgument(name, raw)
 	}
 	if isNull(raw) {
@@ -272,8 +277,8 @@ func decodeEnum(into reflect.Value, name string, words []string, takesInitials b
 			return nil
 		}
 	}
-	return argumentErrorf("unknown %s %s; did you mean %q? It can be %s",
-		name, jsonString(given, maxQuotedArgument), nearestName(given, words), strings.Join(words, ", "))
+	return argumentErrorf("unknown %s %s (it can be %s)%s",
+		name, jsonString(given, maxQuotedArgument), strings.Join(words, ", "), didYouMean(given, words))
 }
 
 func checkRange(number reflect.Value, name, bounds string) error {

@@ -71,7 +71,8 @@ func spellingsOf(password string) []string {
 		strings.NewReplacer(" ", "%20", `"`, "%22", "'", "%27", "<", "%3C", ">", "%3E").Replace(password),
 	}
 	slices.Sort(spellings)
-	return slices.DeleteFunc(slices.Compact(spellings), func(spelling string) bool { return len(spelling) < minPassword })
+	isShort := func(spelling string) bool { return len(spelling) < minPassword }
+	return slices.DeleteFunc(slices.Compact(spellings), isShort)
 }
 
 func (m *masker) mask(text string) string {

@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/js"
 )
 
 // A script that uses a method which does not exist is told its name, and what to use instead.
@@ -28,22 +30,55 @@ func (v *vm) explainMissing(kind objectKind, name string) string {
 
 // isOnlyUsed reports whether the latest source that mentions a member calls it, or reads from it, every time.
 func isOnlyUsed(name string, sources []string) bool {
-	mention := regexp.MustCompile(`\.\s*` + regexp.QuoteMeta(name) + `\s*([\w$(.\[]?)`)
 	for _, source := range slices.Backward(sources) {
-		used, tested := false, false
-		for _, found := range mention.FindAllStringSubmatch(source, -1) {
-			switch next := found[1]; {
-			case next == "(" || next == "." || next == "[":
-				used = true
-			case next == "" || !strings.HasSuffix(found[0], name+next): // else it is a longer name
-				tested = true
-			}
+		if !strings.Contains(source, name) {
+			continue
 		}
-		if used || tested {
-			return !tested
+		ast, err := js.Parse(parse.NewInputString(withoutShebang(source)), js.Options{})
+		if err != nil {
+			continue // it never ran
+		}
+		member := memberCounter{name: name}
+		js.Walk(&member, ast)
+		if member.mentions > 0 {
+			return member.uses == member.mentions
 		}
 	}
 	return false
+}
+
+// A memberCounter walks a script, and counts how it mentions one member.
+type memberCounter struct {
+	name     string
+	mentions int
+	uses     int // the mentions that would throw if the member were undefined
+}
+
+func (m *memberCounter) Enter(n js.INode) js.IVisitor {
+	if m.isMention(n) {
+		m.mentions++
+	}
+	var needed js.INode
+	var optional bool
+	switch expression := n.(type) {
+	case *js.CallExpr:
+		needed, optional = expression.X, expression.Optional
+	case *js.DotExpr:
+		needed, optional = expression.X, expression.Optional
+	case *js.IndexExpr:
+		needed, optional = expression.X, expression.Optional
+	}
+	if !optional && m.isMention(needed) {
+		m.uses++
+	}
+	return m
+}
+
+func (*memberCounter) Exit(js.INode) {}
+
+func (m *memberCounter) isMention(n js.INode) bool {
+	access, ok := n.(*js.DotExpr)
+	return ok && access.Y.String() == m.name
 }
 
 // An alternative says what to use in place of members that scripts often reach for.
@@ -95,5 +130,5 @@ func adviceFor(kind objectKind, name string, operations []*operation) string {
 	if len(elsewhere) > 0 {
 		return "there is " + strings.Join(elsewhere, " and ")
 	}
-	return fmt.Sprintf("the nearest name is %q, and all methods are in: cuad docs api", nearestName(name, own))
+	return "all methods are in `cuad docs api`" + didYouMean(name, own)
 }

@@ -68,7 +68,7 @@ func (t *transcript) show(text string) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if before := t.pending.text; len(before) > 0 && before[len(before)-1] != '\n' {
-		t.pending.text = append(before, '\n')
+		t.pending.text = append(t.pending.text, '\n')
 	}
 	return t.pending.print(text, true)
 }

@@ -51,12 +51,12 @@ func cuaRows() []row {
 	cua, computer, browsers := of(kindOfCua), of(kindOfComputer), of(kindOfBrowsers)
 	return []row{
 		{cua, acts, "createBrowserTab(browserId, url?, {emit, visible, sessionName})", returning(createBrowserTab)},
-		{cua, observes, "getTab(tab, {browser})", returning(getTab)},
+		{cua, observes, "getTab(tab, {browser, emit})", returning(getTab)},
 		{cua, reads, "listTabs({browser, emit})", returning(printTabs)},
 		{cua, reads, "getBrowser(id? or {id, url, extensionInstanceId})", returning(getBrowser)},
 		{cua, reads, "listBrowsers({emit})", returning(printBrowsers)},
 		{cua, acts, "requestAccess(url)", doing(requestAccess)},
-		{cua, acts, "getApp(app or {windowId})", returning(getApp)},
+		{cua, acts, "getApp(app or {app, windowId}, {emit})", returning(getApp)},
 		{cua, reads, "listApps({emit})", returning(listApps)},
 		{cua, reads, "listWindows({emit})", returning(listWindows)},
 		{cua, reads, "getState({emit})", returning(getState)},
@@ -110,6 +110,7 @@ func surfaceRows() []row {
 	const (
 		treeOptions  = "emit, disableDiffing, root, interactive"
 		imageOptions = "annotate, fullPage, clip"
+		bothOptions  = treeOptions + ", " + imageOptions
 		clickOptions = "mouseButton, button, clickCount, key, modifiers, durationMs"
 	)
 	both, tab, app := of(kindOfTab, kindOfApp), of(kindOfTab), of(kindOfApp)
@@ -117,10 +118,10 @@ func surfaceRows() []row {
 		{both, observes, "getAXState({" + treeOptions + ", keepBaseline})", returning(getAXState)},
 		{both, observes, "find(pattern, {emit, limit})", returning(findLines)},
 		{both, observes, "_search(pattern, {limit, name})", returning(searchForHelpers)},
-		{app, observes, "getScreenshot({emit})", returning(getScreenshot)},
+		{app, observes, "getScreenshot({emit, annotate})", returning(getScreenshot)},
 		{tab, observes, "getScreenshot({emit, " + imageOptions + "})", returning(getScreenshot)},
 		{app, observes, "getAXStateAndScreenshot({" + treeOptions + "})", returning(getAXStateAndScreenshot)},
-		{tab, observes, "getAXStateAndScreenshot({" + treeOptions + ", annotate})", returning(getAXStateAndScreenshot)},
+		{tab, observes, "getAXStateAndScreenshot({" + bothOptions + "})", returning(getAXStateAndScreenshot)},
 
 		{both, acts, "click(target, {" + clickOptions + "})", doing(clickTarget)},
 		{both, acts, "drag(from, to)", doing(dragBetween)},
@@ -222,7 +223,7 @@ func locatorRows() []row {
 		{locator, builds, "or(other)", returning(eitherLocator)},
 		{locator, builds, "contentFrame()", returning(contentFrame)},
 
-		{locator, acts, "click({clickCount, " + clickOptions + "})", doing(clickTarget)},
+		{locator, acts, "click({clickCount, mouseButton, key, durationMs, " + clickOptions + "})", doing(clickTarget)},
 		{locator, acts, "dblclick({" + clickOptions + "})", doing(doubleClickTarget)},
 		{locator, acts, "hover({force, timeout})", doing(hoverTarget)},
 		{locator, acts, "fill(value, {force, timeout})", returning(setValue)},

@@ -28,8 +28,8 @@ func (cmd *logCmd) Run(c *client) error {
 	})
 }
 
-// mergeAuditLogs merges two logs and returns the last n entries. It does not sort by time: each log keeps its own order, which
-// is the true one even where the clock has jumped.
+// mergeAuditLogs merges two logs and returns the last n entries.
+// It does not sort by time: each log keeps its own order, which is the true one even where the clock has jumped.
 func mergeAuditLogs(n int, a, b []auditEntry) []auditEntry {
 	merged := []auditEntry{}
 	for len(merged) < n && len(a)+len(b) > 0 {

@@ -2,7 +2,12 @@
 
 package main
 
-import "time"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
 
 // A desktopApp is a process that a script has bound. It is a surface.
 type desktopApp struct {
@@ -50,3 +55,47 @@ func (a *desktopApp) hasQuit() bool {
 // markActed makes the next look at the app wait for it to settle.
 // An action calls it at its end, and also after a failure, since part of it may have been done.
 func (a *desktopApp) markActed() { a.actedAt = time.Now() }
+
+// An appAccess is what the daemon needs to know of an app to decide on its use.
+type appAccess struct {
+	id, name string
+	pid      int // 0 for an app that is yet to be started
+	terminal bool
+	highRisk bool
+	acting   bool // it is to be started or acted on, and not only read
+}
+
+// allowApp fails unless the app is approved, by a person if need be.
+func (g *gate) allowApp(ctx context.Context, app appAccess) error {
+	request := elicitationMeta{
+		Connector: appConnector,
+		Tool:      readAppTool,
+		Risk:      "low",
+		Persist:   scopes{scopeSession, scopeAlways},
+		Params:    toolParams{App: app.id, PID: app.pid, Terminal: app.terminal},
+		Display:   []toolParam{{"app", app.name}},
+	}
+	if app.acting {
+		request.Tool = useAppTool
+	}
+	if app.highRisk {
+		request.Risk = "high"
+	}
+	err := g.ask(ctx, request)
+	if errors.Is(err, errNotApproved) {
+		return vendorErrorf("Computer Use %w to use %s", err, app.name)
+	}
+	if err != nil {
+		return fmt.Errorf("access to %s %w", app.name, err)
+	}
+	return nil
+}
+
+// appHandle returns the object that stands for a bound app in a script.
+func appHandle(key, id, name string) handle {
+	type fields struct {
+		ID   string `json:"id"`
+		Name string `json:"name"`
+	}
+	return handle{Kind: kindOfApp, Ref: reference{App: key}, Fields: fields{id, name}}
+}

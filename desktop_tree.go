@@ -176,3 +176,6 @@ func (a *desktopApp) widgetAt(c *call, on target) (*widget, error) {
 
 // widgetLabel names, in an error, the widget at a target that has an index.
 func widgetLabel(on target) string { return fmt.Sprintf("element %d", *on.Index) }
+
+// noFocus is the focus of a tree in which nothing has it.
+const noFocus = -1

@@ -146,7 +146,10 @@ type appShot struct {
 }
 
 // screenshot shows the app's front window and its open menus. It has nothing of any other app, even one that covers it.
-func (a *desktopApp) screenshot(c *call, _ screenshotOptions) ([]byte, error) {
+func (a *desktopApp) screenshot(c *call, options screenshotOptions) ([]byte, error) {
+	if options.Annotate {
+		c.note("an app's screenshot cannot be annotated; its indices are in getAXState()")
+	}
 	if err := a.settle(c); err != nil {
 		return nil, err
 	}

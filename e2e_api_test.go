@@ -172,6 +172,6 @@ func (w *testWorld) checkUnknownOptionIsRefused(t *testing.T, op *operation, pos
 	// Names are checked before values, so any value will do for the arguments before the options.
 	code := fmt.Sprintf("await object.%s(%s{unheardOf: 1})", op.name, strings.Repeat("0, ", position))
 	w.expect(t, w.fails(t, "send", code),
-		regexp.QuoteMeta(op.String())+`: there is no option "unheardOf"; did you mean "\w+"\?$`,
+		regexp.QuoteMeta(op.String())+`: there is no option "unheardOf"$`,
 		`^Nothing was done\. The method is: `+regexp.QuoteMeta(op.signature.text)+`$`)
 }

@@ -39,8 +39,9 @@ var testPrograms = map[string]func(){"cuad": testCuad}
 
 func TestMain(m *testing.M) { testscript.Main(tieredTests{m}, testPrograms) }
 
-// testCuad is main, with two hooks. A file "waits" in the configuration folder holds the three durations of waits. A
-// file "build" beside the binary holds a version and a commit time.
+// testCuad is main, with three hooks. A file "waits" in the configuration folder holds the durations of personWaits.
+// A file "panics" in the home folder gives tabs a method with a bug. A file "build" beside the binary holds a version
+// and a commit time.
 func testCuad() {
 	runtime.MemProfileRate = 0 // A release keeps no profile, and its records would pass for a leak.
 	if text, err := os.ReadFile(filepath.Join(configDir(), "waits")); err == nil {
@@ -48,6 +49,10 @@ func testCuad() {
 		for i, field := range strings.Fields(string(text)) {
 			*durations[i] = orPanic(time.ParseDuration(field))
 		}
+	}
+	if exists(os.Getenv("HOME") + "/panics") {
+		buggy := func(*call, *tab, none) error { panic("a bug for the test") }
+		testOnlyRows = []row{{of(kindOfTab), acts, "buggy()", doing(buggy)}}
 	}
 	self, _ := os.Executable()
 	if text, err := os.ReadFile(filepath.Join(filepath.Dir(self), "build")); err == nil {

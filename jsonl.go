@@ -23,7 +23,8 @@ func mustMarshalJSON(v any) []byte {
 
 func jsonLine(v any) []byte { return append(mustMarshalJSON(v), '\n') }
 
-// appendableJSONLine is jsonLine for appending to a file. It starts with a line break, in case the last line was cut short.
+// appendableJSONLine is jsonLine for appending to a file.
+// It starts with a line break, in case the last line was cut short.
 func appendableJSONLine(v any) []byte { return append([]byte{'\n'}, jsonLine(v)...) }
 
 // writeJSON writes one line, and leaves <, > and & unescaped.

@@ -31,7 +31,8 @@ func newScriptedHost(t *testing.T) *scriptedHost {
 func (h *scriptedHost) startJS(ctx context.Context, name string) <-chan string {
 	said := make(chan string, 1)
 	go func() {
-		params := &mcp.CallToolParams{Name: "js", Arguments: mcpJSArguments{Code: "1"}, Meta: mcp.Meta{metaSession: name}}
+		arguments := mcpJSArguments{Code: "1"}
+		params := &mcp.CallToolParams{Name: "js", Arguments: arguments, Meta: mcp.Meta{metaSession: name}}
 		result, err := h.conn.CallTool(ctx, params)
 		if err != nil {
 			said <- err.Error()

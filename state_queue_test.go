@@ -89,7 +89,8 @@ func FuzzQueueLines(f *testing.F) {
 	f.Add([]byte(`{"id":"a","state":"failed","arrived":"2030-01-01T00:00:00+23:00","timing":{"run_ms":1e3}}`))
 	f.Add([]byte(`{"id":"a","state":"failed","arrived":"2030-01-01T00:00:00+24:00"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		outcomes := parseJSONL[jobOutcome](slices.Concat(data, appendableJSONLine(jobOutcome{ID: "last", State: stateFailed})))
+		appended := appendableJSONLine(jobOutcome{ID: "last", State: stateFailed})
+		outcomes := parseJSONL[jobOutcome](slices.Concat(data, appended))
 		if len(outcomes) == 0 || outcomes[len(outcomes)-1].ID != "last" {
 			t.Fatalf("the last line is lost: %+v", outcomes)
 		}

@@ -8,7 +8,7 @@ import (
 
 // A surface is a tab or an app: something that a script can look at and act on.
 //
-// Its methods are called only by operations, which have passed through the stages in builtin_operation.go.
+// Its methods are called only by operations, which have passed through the stages in builtin_call.go.
 // So a method need not check its arguments, queue itself, ask for approval or mask what it returns.
 // Except for handle and queue, they are called only by the operation whose turn it is in the surface's queue.
 type surface interface {
@@ -91,10 +91,6 @@ type mouseClick struct {
 }
 
 func plainClick() mouseClick { return mouseClick{button: leftButton, count: 1} }
-
-func (m mouseClick) isPlain() bool {
-	return m.button == leftButton && m.count == 1 && len(m.held) == 0 && m.hold == 0
-}
 
 // dragPath returns the points that the pointer passes on its way. Pages and apps do not take one jump for a drag.
 func dragPath(from, to point) []point {

@@ -41,15 +41,6 @@ type windowInfo struct {
 	Height  int    `json:"height"`
 }
 
-// appHandle returns the object that stands for a bound app in a script.
-func appHandle(key, id, name string) handle {
-	type fields struct {
-		ID   string `json:"id"`
-		Name string `json:"name"`
-	}
-	return handle{Kind: kindOfApp, Ref: reference{App: key}, Fields: fields{id, name}}
-}
-
 func listApps(c *call, b *builtin, option emitOption) ([]appInfo, error) {
 	apps, err := b.desktop.listApps(c)
 	return listed(c, option, apps, err)
@@ -60,7 +51,13 @@ func listWindows(c *call, b *builtin, option emitOption) ([]windowInfo, error) {
 	return listed(c, option, windows, err)
 }
 
-func getApp(c *call, b *builtin, which appChoice) (handle, error) {
+type getAppArguments struct {
+	appChoice
+	emitOption
+}
+
+func getApp(c *call, b *builtin, a getAppArguments) (handle, error) {
+	which := a.appChoice
 	if which == (appChoice{}) {
 		return handle{}, argumentErrorf("give an app's name or id, or {windowId}; see cua.listApps()")
 	}
@@ -68,7 +65,7 @@ func getApp(c *call, b *builtin, which appChoice) (handle, error) {
 	if err != nil {
 		return handle{}, err
 	}
-	return app.handle(), showWholeTree(c, app)
+	return app.handle(), introduce(c, app, a.emitOption)
 }
 
 func launchApp(c *call, b *builtin, which appChoice) error {

@@ -44,7 +44,8 @@ func readDiff(t *rapid.T, printed string, roles map[int]string) (listed []int) {
 		if ranges, ok := strings.CutPrefix(strings.TrimSpace(line), "Removed element IDs: "); ok {
 			for span := range strings.SplitSeq(ranges, ", ") {
 				ends := strings.Split(span, "-")
-				for index := orPanic(strconv.Atoi(ends[0])); index <= orPanic(strconv.Atoi(ends[len(ends)-1])); index++ {
+				last := orPanic(strconv.Atoi(ends[len(ends)-1]))
+				for index := orPanic(strconv.Atoi(ends[0])); index <= last; index++ {
 					delete(roles, index)
 				}
 			}

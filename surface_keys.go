@@ -112,9 +112,9 @@ func errUnknownKey(name string) error {
 			known = append(known, string(named.key))
 		}
 	}
-	return vendorErrorf("Unknown key: %s; did you mean %q? Keys are named like Return, Page_Down, a or "+
-		"ctrl+shift+Tab, and text goes through typeText",
-		jsonString(name, maxQuotedArgument), nearestName(name, append(known, "Return", "Space", "ctrl")))
+	return vendorErrorf("Unknown key: %s; keys are named like Return, Page_Down, a or ctrl+shift+Tab, "+
+		"and text goes through typeText%s",
+		jsonString(name, maxQuotedArgument), didYouMean(name, append(known, "Return", "Space", "ctrl")))
 }
 
 func parseKey(name string) (keyName, bool) {

@@ -72,15 +72,12 @@ type placedNode struct {
 	depth int
 }
 
-// noFocus is the focus of a tree in which nothing has it.
-const noFocus = -1
-
 // A tree is what a surface shows at one moment.
 type tree struct {
 	grammar *grammar
 	header  string       // names the tab or the app
 	nodes   []placedNode // in preorder, so the root comes first
-	focus   int          // an index, or noFocus
+	focus   int          // an index, or one that no node has
 	footer  string       // advice to print below the tree
 	// temporary marks a tree that covers the real one for a while, as a dialog's does. No diff starts from it.
 	temporary bool

@@ -113,8 +113,12 @@ func usableNodes(nodes []placedNode) []placedNode {
 	return kept
 }
 
-// showWholeTree prints a surface that the call has just opened or bound.
-func showWholeTree(c *call, s surface) error {
+// introduce prints the whole tree of a surface that the call has just opened or bound, unless it is to be silent.
+func introduce(c *call, s surface, option emitOption) error {
+	if !option.emits() {
+		c.vm.setLastUsed(s)
+		return nil
+	}
 	return c.within(s, func() error {
 		_, err := getAXState(c, s, treeArguments{DisableDiffing: true})
 		return err

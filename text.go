@@ -107,6 +107,24 @@ func nearestName(name string, known []string) string {
 	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 }
 
+// didYouMean returns the end of a message that suggests one of known. It is "" unless name may be a slip for that one,
+// since a reader who wanted "trial" must not be sent to "force".
+func didYouMean(name string, known []string) string {
+	const minSlips, lettersPerSlip, minSharedPart = 2, 3, 4
+	name = strings.ToLower(name)
+	near := slices.DeleteFunc(slices.Clone(known), func(entry string) bool {
+		entry = strings.ToLower(entry)
+		isMisspelt := levenshtein.ComputeDistance(name, entry) <= max(minSlips, len(entry)/lettersPerSlip)
+		isPart := min(len(name), len(entry)) >= minSharedPart &&
+			(strings.Contains(name, entry) || strings.Contains(entry, name))
+		return !isMisspelt && !isPart
+	})
+	if len(near) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", nearestName(name, near))
+}
+
 func hasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }

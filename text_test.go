@@ -19,3 +19,18 @@ func TestNearestName(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyALikelySlipGetsASuggestion(t *testing.T) {
+	known := []string{"clickCount", "force", "timeout", "label"}
+	for name, want := range map[string]string{
+		"lable":          `; did you mean "label"?`,
+		"count":          `; did you mean "clickCount"?`,
+		"timeoutSeconds": `; did you mean "timeout"?`,
+		"trial":          "",
+		"noWaitAfter":    "",
+	} {
+		if got := didYouMean(name, known); got != want {
+			t.Errorf("didYouMean(%q) = %q, want %q", name, got, want)
+		}
+	}
+}

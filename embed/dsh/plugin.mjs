@@ -145,7 +145,10 @@ class Server {
     child.on("exit", (code, signal) => this.#onEnded(child, signal ?? code));
     child.stdin.on("error", () => {}); // A broken pipe shows as the child's exit.
     const lines = createInterface({ input: child.stdout });
-    lines.on("line", guarded((line) => this.#receive(JSON.parse(line))));
+    lines.on(
+      "line",
+      guarded((line) => this.#receive(JSON.parse(line))),
+    );
     return child;
   }
 
@@ -334,9 +337,15 @@ class Plugin {
     const ctx = this.#ctx;
     const attach = guarded(this.#attach.bind(this));
     ctx.effect(() => guarded(() => this.#stop()));
-    ctx.on("agent/created", guarded(({ agent }) => this.#attach(agent)));
+    ctx.on(
+      "agent/created",
+      guarded(({ agent }) => this.#attach(agent)),
+    );
     ctx.on("agent-preset/selected", guarded(this.#onPresetSelected.bind(this)));
-    ctx.on("agent/disposed", guarded(({ agent }) => this.#onDisposed(agent)));
+    ctx.on(
+      "agent/disposed",
+      guarded(({ agent }) => this.#onDisposed(agent)),
+    );
     ctx.on("session/event", guarded(this.#onSessionEvent.bind(this)), { global: true });
     for (const agent of ctx.get("agents")?.list() ?? []) attach(agent);
     return this.#server.start();

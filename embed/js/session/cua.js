@@ -100,8 +100,10 @@ function objectFor(kind, reference, fields) {
   handles.set(object, { kind, reference });
   if (UNIQUE_KINDS.has(kind)) uniqueObjects.set(kind + reference, object);
   if (NUMEROUS_KINDS.has(kind)) return object;
-  for (const { name, form } of membersByKind.get(kind) ?? []) {
-    if (form !== "property") object[name] = object[name].bind(object);
+  for (const member of membersByKind.get(kind) ?? []) {
+    const { name, form } = member;
+    if (form === "property") Object.defineProperty(object, name, { ...descriptorOf(member), enumerable: true });
+    else object[name] = object[name].bind(object);
   }
   return object;
 }

@@ -161,7 +161,8 @@ function __cuadHelpers() {
    * @param {Pattern} pattern
    */
   function matchedText(line, pattern) {
-    if (typeof pattern === "object") return new RegExp(pattern.source, pattern.flags.replace("g", "")).exec(line)?.at(-1);
+    if (typeof pattern === "object")
+      return new RegExp(pattern.source, pattern.flags.replace("g", "")).exec(line)?.at(-1);
     const text = String(pattern);
     const start = line.toLowerCase().lastIndexOf(text.toLowerCase());
     return start < 0 ? text : line.slice(start, start + text.length);
