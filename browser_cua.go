@@ -203,8 +203,28 @@ type finalizeArguments struct {
 	Keep []keptTab `json:"keep"`
 }
 
+// checkKept refuses an entry that names no tab, since the tab that it was meant for would be closed.
+func (a finalizeArguments) checkKept(c *call, tabs *tabManager) error {
+	if len(a.Keep) == 0 {
+		return nil
+	}
+	open, err := tabs.list(c)
+	if err != nil {
+		return err
+	}
+	for i, kept := range a.Keep {
+		if !slices.ContainsFunc(open, kept.Tab.means) {
+			return argumentErrorf("entry %d of keep names no open tab; see cua.listTabs()", i+1)
+		}
+	}
+	return nil
+}
+
 // finalizeTabs closes the runtime's own tabs, but for those to keep.
 func finalizeTabs(c *call, b *builtin, a finalizeArguments) error {
+	if err := a.checkKept(c, b.tabs); err != nil {
+		return err
+	}
 	var failures []error
 	for _, t := range b.tabs.ownTabs() {
 		info := tabInfo{ID: t.id, ProviderID: string(t.targetID)}

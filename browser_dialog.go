@@ -19,6 +19,7 @@ import (
 type dialogState struct {
 	tab       *tab
 	open      *dialog
+	count     int // how many have opened
 	listeners []*listener
 }
 
@@ -88,6 +89,7 @@ func (s *dialogState) openedLocked(e page.EventJavascriptDialogOpening) {
 	}
 	d.response = d.info.Default
 	s.open = d
+	s.count++
 
 	s.listeners = slices.DeleteFunc(s.listeners, func(l *listener) bool { return !l.isActive() })
 	if len(s.listeners) == 0 {
@@ -96,13 +98,21 @@ func (s *dialogState) openedLocked(e page.EventJavascriptDialogOpening) {
 	}
 	d.handling = true
 	go s.runHandlers(d, slices.Clone(s.listeners))
+	// The next dialog may open while this one's handlers are still running.
+	s.listeners = slices.DeleteFunc(s.listeners, func(l *listener) bool { return l.once })
 }
 
 // runHandlers hands a dialog to each listener in turn. If none answers it, it blocks the tab as any other does.
 func (s *dialogState) runHandlers(d *dialog, listeners []*listener) {
 	t := s.tab
 	for _, l := range listeners {
-		l.handleDialog(handle{Kind: kindOfDialog, Ref: reference{Tab: t.id, Dialog: &d.info}})
+		err := recovering("a dialog's handler", func() error {
+			l.handleDialog(handle{Kind: kindOfDialog, Ref: reference{Tab: t.id, Dialog: &d.info}})
+			return nil
+		})
+		if err != nil {
+			t.manager.out.note(err.Error())
+		}
 	}
 	t.withLock(func() {
 		d.handling = false
@@ -211,13 +221,30 @@ func (s *dialogState) click(ctx context.Context, on target) (handled bool, err e
 	return d.hasNode(on, dialogResponseNode), nil
 }
 
-// pressKey handles Return and Escape while a dialog is open.
-func (s *dialogState) pressKey(ctx context.Context, chord []keyName) (handled bool, err error) {
+// pressKey handles Return and Escape, if they are aimed at the open dialog or at the focus.
+func (s *dialogState) pressKey(ctx context.Context, on target, chord []keyName) (handled bool, err error) {
 	d := s.current()
 	if d == nil || d.handling || len(chord) > 1 || chord[0] != keyEnter && chord[0] != "Escape" {
 		return false, nil
 	}
-	return true, s.answer(ctx, d.info.ID, chord[0] == keyEnter, nil)
+	switch {
+	case d.hasNode(on, dialogCancelNode):
+		return true, s.answer(ctx, d.info.ID, false, nil)
+	case isFocus(on), d.hasNode(on, dialogRootNode), d.hasNode(on, dialogResponseNode), d.hasNode(on, dialogOKNode):
+		return true, s.answer(ctx, d.info.ID, chord[0] == keyEnter, nil)
+	}
+	return false, nil
+}
+
+func isFocus(on target) bool { return on.Index == nil && on.Steps == nil }
+
+// dismissUnapproved frees a tab whose site was revoked while a dialog was open, since no script may look at that one.
+func (s *dialogState) dismissUnapproved(ctx context.Context) error {
+	d := s.current()
+	if d == nil || s.tab.gate.isGranted(ctx, d.site) {
+		return nil
+	}
+	return s.answer(ctx, d.info.ID, false, nil)
 }
 
 // typeText handles text that is aimed at an open prompt's field, or at the focus.
@@ -226,8 +253,7 @@ func (s *dialogState) typeText(on target, text string, replace bool) (handled bo
 		if !s.blocksLocked() || s.open.info.Type != "prompt" {
 			return
 		}
-		atFocus := on.Index == nil && on.Steps == nil
-		handled = atFocus || s.open.hasNode(on, dialogResponseNode)
+		handled = isFocus(on) || s.open.hasNode(on, dialogResponseNode)
 		if handled && replace {
 			s.open.response = text
 		} else if handled {

@@ -31,9 +31,10 @@ type download struct {
 
 	info    downloadInfo
 	awaited bool // settling waits for it
-	claimed bool // a waitForEvent has taken it
-	done    bool
-	err     error
+	// claimedBy has the jobs in which a wait has taken it. A wait that a failed job left takes none from the retry.
+	claimedBy []*scriptScope
+	done      bool
+	err       error
 }
 
 // A downloadList has a tab's latest downloads. The manager's mutex guards it.
@@ -158,9 +159,9 @@ func (l *downloadList) waitForNext(c *call) (downloadInfo, error) {
 	var found *download
 	err := l.tab.waitUntil(c, c.timeoutOr(usualDownloadLimit), func() bool {
 		for _, d := range l.latest {
-			if found == nil && !d.claimed && d.began.After(c.began) {
+			if found == nil && !slices.Contains(d.claimedBy, c.owner) && d.began.After(c.began) {
 				found = d
-				d.claimed = true
+				d.claimedBy = append(d.claimedBy, c.owner)
 			}
 		}
 		return found != nil && found.done

@@ -2,11 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
@@ -18,14 +19,20 @@ type gesture struct {
 	tab       *tab
 	modifiers int64 // the bits of the modifier keys that are down
 	sent      []pendingReply[cdp.Empty]
-	blockedAt pendingReply[cdp.Empty] // the event that the page was handling when a dialog opened
-	tabbed    bool                    // the Tab key was pressed, which may have moved the focus to another frame
+	tabbed    bool // the Tab key was pressed, which may have moved the focus to another frame
+
+	dialogsBefore int // how many the tab had opened when the gesture began
+	mouseSent     int64
+	mouseAnswered atomic.Int64
+	overtaken     atomic.Bool // a mouse event was answered before an earlier one
 }
 
 // beginGesture fails for a call that has been stopped, so that a gesture is sent whole or not at all.
 func (d *document) beginGesture(ctx context.Context) (*gesture, error) {
 	d.tab.activity.markActedOn(d.frame)
-	return &gesture{tab: d.tab}, context.Cause(ctx)
+	g := &gesture{tab: d.tab}
+	d.tab.withLock(func() { g.dialogsBefore = d.tab.dialogs.count })
+	return g, context.Cause(ctx)
 }
 
 // wait returns when the page has handled all that was sent.
@@ -35,9 +42,6 @@ func (g *gesture) wait(ctx context.Context) error {
 	g.sent = nil
 	for _, reply := range sent {
 		_, err := reply.await(ctx, g.tab, g.tab.session)
-		if errors.Is(err, errDialog) {
-			g.blockedAt = reply
-		}
 		if hasMovedOn(err) {
 			return nil
 		}
@@ -52,10 +56,12 @@ func (g *gesture) wait(ctx context.Context) error {
 	return nil
 }
 
-// wasDiscarded reports, after wait, whether the browser threw an event away because an earlier one opened a dialog.
+// wasCutShort reports, after wait, whether the browser threw a mouse event away because an earlier one opened a dialog.
 // It answers for such an event at once, while the earlier one has no answer until the dialog is closed.
-func (g *gesture) wasDiscarded(ctx context.Context, event pendingReply[cdp.Empty]) bool {
-	if g.blockedAt == nil || g.blockedAt == event {
+func (g *gesture) wasCutShort(ctx context.Context) bool {
+	var openedDialog bool
+	g.tab.withLock(func() { openedDialog = g.tab.dialogs.count > g.dialogsBefore })
+	if !openedDialog {
 		return false
 	}
 	// The browser itself answers this command, and by then it has dealt with the events before it.
@@ -64,7 +70,7 @@ func (g *gesture) wasDiscarded(ctx context.Context, event pendingReply[cdp.Empty
 	case <-g.tab.session.conn.closed:
 	case <-ctx.Done():
 	}
-	return len(event) > 0 && len(g.blockedAt) == 0
+	return g.overtaken.Load()
 }
 
 // waitForOtherProcesses is needed because the focus reaches a frame in another process only after the key is done.
@@ -94,7 +100,16 @@ func buttonBit(button mouseButton) int64 {
 func (g *gesture) sendMouse(event input.DispatchMouseEventParams, at point) {
 	event.X, event.Y = at[0], at[1]
 	event.Modifiers = g.modifiers
-	g.sent = append(g.sent, cdpSend(g.tab.session, input.DispatchMouseEvent, event))
+	g.mouseSent++
+	place := g.mouseSent
+	reply := make(pendingReply[cdp.Empty], 1)
+	g.tab.session.post(input.DispatchMouseEvent.Method, event, func(message *cdproto.Message) {
+		if g.mouseAnswered.Add(1) < place {
+			g.overtaken.Store(true)
+		}
+		reply <- message
+	})
+	g.sent = append(g.sent, reply)
 }
 
 func (g *gesture) move(to point) { g.sendMouse(input.DispatchMouseEventParams{Type: "mouseMoved"}, to) }

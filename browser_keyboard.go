@@ -128,6 +128,10 @@ func giveFocus(c *call, t *tab, wanted inputArguments) (focused *document, field
 	})
 	if err == nil && field.IsSecret {
 		c.rememberPassword(wanted.Text)
+		// As a key, a tab or a line break leaves the field.
+		if end := strings.IndexAny(wanted.Text, "\t\r\n"); end >= 0 {
+			c.rememberPassword(wanted.Text[:end])
+		}
 	}
 	return focused, field, err
 }
@@ -164,7 +168,8 @@ func (d *document) typeKeys(c *call, text string) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	for typed, r := range []rune(strings.ReplaceAll(text, "\r\n", "\n")) {
+	characters := []rune(strings.ReplaceAll(text, "\r\n", "\n"))
+	for typed, r := range characters {
 		t.withLock(func() { err = t.obstacleLocked() })
 		if err != nil {
 			return nil, fmt.Errorf("only %d characters were typed: %w", typed, err)
@@ -173,9 +178,9 @@ func (d *document) typeKeys(c *call, text string) (*document, error) {
 		if err := cmp.Or(g.wait(c), context.Cause(c)); err != nil {
 			return nil, err
 		}
-		// A tab may lead into a frame.
+		// A tab may lead into a frame, or into a password field.
 		if r == '\t' {
-			if d, _, err = giveFocus(c, t, inputArguments{}); err != nil {
+			if d, _, err = giveFocus(c, t, inputArguments{Text: string(characters[typed+1:])}); err != nil {
 				return nil, fmt.Errorf("the text was typed only up to a tab: %w", err)
 			}
 		}
@@ -184,14 +189,17 @@ func (d *document) typeKeys(c *call, text string) (*document, error) {
 }
 
 func (t *tab) pressKey(c *call, on target, chord []keyName, hold time.Duration) error {
-	if handled, err := t.dialogs.pressKey(c, chord); handled {
+	if handled, err := t.dialogs.pressKey(c, on, chord); handled {
 		return err
 	}
-	d, _, err := giveFocus(c, t, inputArguments{target: on})
+	d, field, err := giveFocus(c, t, inputArguments{target: on})
 	if err != nil {
 		return err
 	}
 	if event := clipboardEventOf(chord); event != "" {
+		if event == pasteEvent && field.IsSecret {
+			c.rememberPassword(t.manager.clipboardTexts()[plainTextType])
+		}
 		return d.useClipboard(c, event)
 	}
 	g, err := d.beginGesture(c)

@@ -176,10 +176,14 @@ func (r *ariaRole) decodeArgument(name string, raw json.RawMessage) error {
 	if err := decodeInto((*string)(r), name, raw); err != nil {
 		return err
 	}
+	return r.check()
+}
+
+func (r ariaRole) check() error {
 	roles := strings.Fields(ariaRoles)
-	if !slices.Contains(roles, string(*r)) {
+	if !slices.Contains(roles, string(r)) {
 		return argumentErrorf("unknown role %s (roles are ARIA's, not the words of the tree)%s",
-			jsonString(string(*r), maxQuotedArgument), didYouMean(string(*r), roles))
+			jsonString(string(r), maxQuotedArgument), didYouMean(string(r), roles))
 	}
 	return nil
 }

@@ -41,24 +41,27 @@ func gotoURL(c *call, t *tab, a navigateArguments) error {
 	if err != nil {
 		return err
 	}
-	return navigateAndLoad(c, t, a.loadOption, func() error { return t.navigation.goTo(c, address) })
+	return navigateAndLoad(c, t, a.loadOption, func() error { return t.navigation.goTo(c, address, a.WaitUntil) })
 }
 
 func goBack(c *call, t *tab, option loadOption) error {
-	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, -1) })
+	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, -1, option.WaitUntil) })
 }
 
 func goForward(c *call, t *tab, option loadOption) error {
-	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, 1) })
+	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, 1, option.WaitUntil) })
 }
 
 func reloadPage(c *call, t *tab, option loadOption) error {
-	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, 0) })
+	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, 0, option.WaitUntil) })
 }
 
 // navigateAndLoad waits for more than the document only if the script asked for that.
 func navigateAndLoad(c *call, t *tab, option loadOption, navigate func() error) error {
 	left := t.gate.countdown(c.timeoutOr(usualNavigationLimit))
+	if err := t.dialogs.dismissUnapproved(c); err != nil {
+		return err
+	}
 	if err := navigate(); err != nil || option.WaitUntil == "" {
 		return err
 	}
@@ -66,12 +69,12 @@ func navigateAndLoad(c *call, t *tab, option loadOption, navigate func() error) 
 }
 
 // goTo goes to an address that has been approved.
-func (n *navigation) goTo(c *call, address string) error {
-	return n.navigate(c, address, page.Navigate.Method, page.NavigateParams{URL: address})
+func (n *navigation) goTo(c *call, address string, until loadState) error {
+	return n.navigate(c, address, until, page.Navigate.Method, page.NavigateParams{URL: address})
 }
 
 // goThroughHistory goes back or forward by steps. With 0 it reloads.
-func (n *navigation) goThroughHistory(c *call, steps int) error {
+func (n *navigation) goThroughHistory(c *call, steps int, until loadState) error {
 	t := n.tab
 	reply := cdpSend(t.session, page.GetNavigationHistory, cdp.Empty{})
 	history, err := reply.awaitUnless(c, t, t.session, n.obstacleLocked)
@@ -91,10 +94,10 @@ func (n *navigation) goThroughHistory(c *call, steps int) error {
 		return err
 	}
 	if steps == 0 {
-		return n.navigate(c, entry.URL, page.Reload.Method, page.ReloadParams{})
+		return n.navigate(c, entry.URL, until, page.Reload.Method, page.ReloadParams{})
 	}
 	params := page.NavigateToHistoryEntryParams{EntryID: entry.ID}
-	return n.navigate(c, entry.URL, page.NavigateToHistoryEntry.Method, params)
+	return n.navigate(c, entry.URL, until, page.NavigateToHistoryEntry.Method, params)
 }
 
 // obstacleLocked is the tab's, except that a crashed tab can be navigated.
@@ -110,6 +113,7 @@ type navigationAttempt struct {
 	navigation  *navigation
 	address     string
 	countBefore int
+	until       loadState // what the script asked to wait for, if anything
 
 	replied bool
 	reply   page.NavigateResult
@@ -117,12 +121,13 @@ type navigationAttempt struct {
 }
 
 // navigate sends a command that starts a navigation, and waits for its document.
-func (n *navigation) navigate(c *call, address, method string, params any) error {
+func (n *navigation) navigate(c *call, address string, until loadState, method string, params any) error {
 	t := n.tab
 	attempt, err := n.beginAttempt(c, address)
 	if err != nil {
 		return err
 	}
+	attempt.until = until
 	t.session.post(method, params, func(reply *cdproto.Message) {
 		t.withLock(func() {
 			attempt.reply, attempt.failure = decodeReply[page.NavigateResult](reply)
@@ -174,8 +179,9 @@ func (a *navigationAttempt) failureLocked() error {
 }
 
 func (a *navigationAttempt) isOverLocked() bool {
-	hasDocument := a.replied && a.hasArrivedLocked() && !a.navigation.awaitsDocumentLocked()
-	return hasDocument || a.reply.IsDownload || a.failureLocked() != nil
+	isFarEnough := a.until == loadStateCommit || !a.navigation.awaitsDocumentLocked()
+	isThere := a.replied && a.hasArrivedLocked() && isFarEnough
+	return isThere || a.reply.IsDownload || a.failureLocked() != nil
 }
 
 // concludeLocked returns the navigation's outcome, given how the wait for it ended.
@@ -189,7 +195,7 @@ func (a *navigationAttempt) concludeLocked(waitErr error) error {
 		return a.failureLocked()
 	}
 	timedOut := errors.Is(waitErr, errTimedOut)
-	if timedOut && a.hasArrivedLocked() {
+	if timedOut && a.hasArrivedLocked() && a.until == "" {
 		n.acceptPartialDocumentLocked()
 		return nil
 	}

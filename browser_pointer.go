@@ -51,12 +51,11 @@ func sendClick(ctx context.Context, found hit, how mouseClick) error {
 		}
 		g.buttonUp(how.button, count, at)
 	}
-	release := g.sent[len(g.sent)-1]
 	g.keysUp(how.held)
 	if err := g.wait(ctx); err != nil {
 		return err
 	}
-	if g.wasDiscarded(ctx, release) {
+	if g.wasCutShort(ctx) {
 		return errors.New("a dialog opened before the button was released, so the click was not completed; " +
 			"answer the dialog, and observe")
 	}

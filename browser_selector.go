@@ -59,6 +59,9 @@ func parseEngine(part string) ([]step, error) {
 		exactly := &pattern{Text: parsePattern(body).Text, Exact: true}
 		return []step{{Kind: stepAttribute, Value: engine, Match: exactly}}, nil
 	case "visible":
+		if body != "true" && body != "false" {
+			return nil, errors.New("write visible=true or visible=false")
+		}
 		return []step{{Kind: stepVisible, Not: body == "false"}}, nil
 	case "nth":
 		n, err := strconv.Atoi(body)
@@ -81,6 +84,9 @@ func parseRole(body string) ([]step, error) {
 		return nil, errors.New(`write role=button[name="Save"], or use getByRole`)
 	}
 	role, name, comparison := found[1], found[2], found[3]
+	if err := ariaRole(role).check(); err != nil {
+		return nil, err
+	}
 	parsed := step{Kind: stepRole, Value: role}
 	if name != "" {
 		parsed.Match = parsePattern(name)

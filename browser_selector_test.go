@@ -23,6 +23,8 @@ func TestSelectors(t *testing.T) {
 		`role=link[name="Docs"i]`:        `role link "Docs"`,
 		`> b`:                            `css :scope > b`,
 		`a >> `:                          "",
+		`a >> visible=flase`:             "",
+		`role=buton`:                     "",
 		`a,,b`:                           "",
 		`nth=first`:                      "",
 		`li:not(:visible)`:               `css li:not(:visible)`, // which the browser turns down

@@ -108,7 +108,7 @@ func (m *tabManager) open(c *call, address string) (*tab, error) {
 	if address == blankPage {
 		return t, nil
 	}
-	if err := t.navigation.goTo(c, address); err != nil && !errors.Is(err, errDialog) {
+	if err := t.navigation.goTo(c, address, ""); err != nil && !errors.Is(err, errDialog) {
 		cdpSend(b.session, cdptarget.CloseTarget, cdptarget.CloseTargetParams{TargetID: t.targetID})
 		return nil, err
 	}

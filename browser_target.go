@@ -40,6 +40,10 @@ func withTarget(c *call, t *tab, on target, try func(d *document, local target) 
 			if !isTemporary(err) || tries == maxIndexTries {
 				return err
 			}
+			// A read has left the queue, and only the operation whose turn it is may settle.
+			if c.op.effect == reads {
+				continue
+			}
 			if err := t.activity.settle(c); err != nil {
 				return err
 			}

@@ -22,6 +22,7 @@ const (
 type loadState string
 
 const (
+	loadStateCommit      loadState = "commit"
 	loadStateLoad        loadState = "load"
 	loadStateNetworkIdle loadState = "networkidle"
 )
@@ -41,7 +42,12 @@ func waitForLoadState(c *call, t *tab, a loadStateArguments) error {
 func (n *navigation) waitForState(ctx context.Context, state loadState, limit time.Duration) error {
 	t := n.tab
 	left := t.gate.countdown(limit)
-	err := n.waitForDocument(ctx, left())
+	var err error
+	if state == loadStateCommit {
+		err = t.waitUntil(ctx, left(), func() bool { return n.phase != navigationPending })
+	} else {
+		err = n.waitForDocument(ctx, left())
+	}
 	if err == nil && (state == loadStateLoad || state == loadStateNetworkIdle) {
 		err = t.waitUntil(ctx, left(), func() bool { return n.phase == navigationIdle })
 	}

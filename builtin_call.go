@@ -39,8 +39,8 @@ type call struct {
 }
 
 // prepare takes a call as far as it can go without waiting.
-func (c *call) prepare(arguments string) error {
-	if err := c.decode(arguments); err != nil {
+func (c *call) prepare(arguments string, count int) error {
+	if err := c.decode(arguments, count); err != nil {
 		return err
 	}
 	if c.op.effect != builds {
@@ -102,7 +102,8 @@ func (c *call) awaitTurn() error {
 	if c.op.effect == reads {
 		c.leaveQueue()
 	}
-	if c.op.effect.joinsQueue() && c.vm.hasFailed(c.owner) {
+	mayAct := c.op.effect.joinsQueue() || c.op.effect == answers
+	if mayAct && c.vm.hasFailed(c.owner) {
 		return errDroppedAfterThrow
 	}
 	return context.Cause(c)

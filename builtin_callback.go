@@ -79,7 +79,7 @@ func (l *listener) handleDialog(dialog handle) {
 	v := l.call.vm
 	v.mu.Lock()
 	v.lastID++
-	scope := &scriptScope{id: v.lastID, dialog: dialog.Ref.Dialog.ID, job: v.scopes.job}
+	scope := &scriptScope{id: v.lastID, dialog: dialog.Ref, job: v.scopes.job}
 	v.scopes.handlers = append(v.scopes.handlers, scope)
 	v.mu.Unlock()
 

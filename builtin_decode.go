@@ -42,11 +42,15 @@ type commonArguments struct {
 }
 
 // decode fills in the call's arguments, its target and its timeout.
-// The text is a JSON object from each argument's position to its value. It lacks those that are undefined.
-func (c *call) decode(text string) error {
+// The text is a JSON object from each argument's position to its value. It lacks those that are undefined,
+// which count includes.
+func (c *call) decode(text string, count int) error {
 	var byPosition map[int]json.RawMessage
 	if err := json.Unmarshal([]byte(text), &byPosition); err != nil {
 		return argumentErrorf("the arguments cannot be read: %w", err)
+	}
+	if c.op.signature.startsWithOptionalIndex() {
+		byPosition = withIndexFirst(byPosition, count)
 	}
 	named, err := c.op.signature.nameArguments(byPosition)
 	if err != nil {
@@ -94,9 +98,6 @@ func (c *call) takeCommonArguments(common commonArguments) error {
 
 // nameArguments matches arguments to parameters, and takes the options out of their objects.
 func (s signature) nameArguments(byPosition map[int]json.RawMessage) (map[string]json.RawMessage, error) {
-	if s.startsWithOptionalIndex() {
-		byPosition = withIndexFirst(byPosition)
-	}
 	for position, raw := range byPosition {
 		if position >= len(s.parameters) && !isNull(raw) {
 			return nil, argumentErrorf("it takes no argument number %d, but got %s", position+1, describeJSON(raw))
@@ -145,9 +146,9 @@ func (p parameter) nameOptions(raw json.RawMessage, named map[string]json.RawMes
 
 // withIndexFirst brings (text), (text, options) and (text, index) into the form (index, text, options).
 // The vendor's apps and its earlier tabs take those forms, so public scripts have all of them.
-func withIndexFirst(byPosition map[int]json.RawMessage) map[int]json.RawMessage {
+func withIndexFirst(byPosition map[int]json.RawMessage, count int) map[int]json.RawMessage {
 	first := byPosition[0]
-	textIsFirst := isString(first) || first != nil && len(byPosition) == 1
+	textIsFirst := isString(first) || first != nil && count == 1
 	if !textIsFirst {
 		return byPosition
 	}

@@ -74,7 +74,8 @@ func (v *vm) serveHost(name string, args hostArguments) (any, error) {
 }
 
 // beginCall starts an operation. It returns the answer if there is one at once.
-// The arguments are the operation's place in the table, the call's id, its scope, its object and its own arguments.
+// The arguments are the operation's place in the table, the call's id, its scope, its object, its own arguments
+// and their count.
 func (v *vm) beginCall(args hostArguments) answer {
 	c := &call{
 		runtime: v.runtime,
@@ -89,7 +90,7 @@ func (v *vm) beginCall(args hostArguments) answer {
 		if err := json.Unmarshal([]byte(args.text(3)), &c.self); err != nil {
 			return fmt.Errorf("%s was called on something that is no %s", c.op, c.op.kind)
 		}
-		return c.prepare(args.text(4))
+		return c.prepare(args.text(4), args.number(5))
 	})
 	if err != nil {
 		v.closeCall(c)

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"net/url"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,9 +14,7 @@ import (
 // so that a password which is also an ordinary word spoils no address and no search.
 type masker struct {
 	mu        sync.Mutex
-	passwords []string
-	spellings []string          // of all passwords, longest first
-	replacer  *strings.Replacer // nil while there are none
+	passwords []string // oldest first
 }
 
 const (
@@ -33,81 +31,96 @@ const cutMark = "…"
 func (m *masker) remember(password string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(password) < minPassword || slices.Contains(m.passwords, password) {
-		return
+	// A tree shows it on one line.
+	for _, form := range []string{password, oneLine(password), collapseSpace(password)} {
+		if len(form) >= minPassword && !slices.Contains(m.passwords, form) {
+			m.passwords = appendBounded(m.passwords, form, maxPasswords)
+		}
 	}
-	m.passwords = appendBounded(m.passwords, password, maxPasswords)
-
-	var spellings []string
-	for _, known := range m.passwords {
-		spellings = append(spellings, spellingsOf(known)...)
-	}
-	slices.SortStableFunc(spellings, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, spelling := range spellings {
-		pairs = append(pairs, spelling, hiddenPassword)
-	}
-	m.spellings = spellings
-	m.replacer = strings.NewReplacer(pairs...)
-}
-
-// spellingsOf returns the forms in which a password turns up: in a line, in quotes, and in an address.
-func spellingsOf(password string) []string {
-	escaped := strings.ReplaceAll(password, `\`, `\\`)
-	query := url.QueryEscape(password)
-	spellings := []string{
-		password,
-		oneLine(password),
-		collapseSpace(password),
-		strings.ReplaceAll(escaped, `"`, `\"`),
-		strings.ReplaceAll(escaped, `'`, `\'`),
-		query,
-		url.PathEscape(password),
-		// As a form sends it.
-		strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query),
-		// As encodeURIComponent writes it.
-		strings.NewReplacer("+", "%20", "%21", "!", "%2A", "*", "%27", "'", "%28", "(", "%29", ")").Replace(query),
-		// As a browser mends an address that has it as it is.
-		strings.NewReplacer(" ", "%20", `"`, "%22", "'", "%27", "<", "%3C", ">", "%3E").Replace(password),
-	}
-	slices.Sort(spellings)
-	isShort := func(spelling string) bool { return len(spelling) < minPassword }
-	return slices.DeleteFunc(slices.Compact(spellings), isShort)
 }
 
 func (m *masker) mask(text string) string {
 	m.mu.Lock()
-	replacer, spellings := m.replacer, m.spellings
+	passwords := slices.Clone(m.passwords)
 	m.mu.Unlock()
+	// One password may be a part of another.
+	slices.SortStableFunc(passwords, func(a, b string) int { return len(b) - len(a) })
 	text = maskURLPasswords(text)
-	if replacer == nil {
-		return text
+	for _, password := range passwords {
+		text = maskPassword(text, password)
 	}
-	parts := strings.Split(replacer.Replace(text), cutMark)
-	for i, part := range parts[:len(parts)-1] {
-		parts[i] = maskStartAtEnd(part, spellings)
-	}
-	return strings.Join(parts, cutMark)
+	return text
 }
 
-// maskStartAtEnd hides the start of a password with which text ends, because text was cut there.
-func maskStartAtEnd(text string, spellings []string) string {
-	longest := 0
-	for _, spelling := range spellings {
-		for length := min(len(text), len(spelling)); length > longest && length >= minPasswordStart; length-- {
-			if strings.HasSuffix(text, spelling[:length]) {
-				longest = length
-			}
+// maskPassword hides a password however each of its bytes is escaped, and also its start where text was cut.
+func maskPassword(text, password string) string {
+	var startsSpelling [256]bool
+	for _, spelling := range byteSpellings()[password[0]] {
+		startsSpelling[spelling[0]] = true
+	}
+	var masked strings.Builder
+	copied := 0
+	for at := 0; at < len(text); at++ {
+		if !startsSpelling[text[at]] {
+			continue
+		}
+		if rest, found := cutPassword(text[at:], password, 0); found {
+			masked.WriteString(text[copied:at] + hiddenPassword)
+			copied = len(text) - len(rest)
+			at = copied - 1
 		}
 	}
-	if longest == 0 {
-		return text
-	}
-	return text[:len(text)-longest] + hiddenPassword
+	return masked.String() + text[copied:]
 }
 
-var urlPassword = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(://[^\s/?#:@"]*:)[^\s/?#"]+@`)
+// cutPassword returns what follows, if text starts with the password's bytes from an offset on.
+func cutPassword(text, password string, offset int) (rest string, found bool) {
+	if offset == len(password) {
+		return text, true
+	}
+	for _, spelling := range byteSpellings()[password[offset]] {
+		if after, ok := strings.CutPrefix(text, spelling); ok {
+			if rest, found := cutPassword(after, password, offset+1); found {
+				return rest, true
+			}
+		}
+		// The cut may also lie within an escape.
+		before, _, isCut := strings.Cut(text[:min(len(text), len(spelling)+len(cutMark))], cutMark)
+		if isCut && offset >= minPasswordStart && strings.HasPrefix(spelling, before) {
+			return text[len(before):], true
+		}
+	}
+	return "", false
+}
+
+// byteSpellings has the ways in which each byte is written: in an address, in quotes, and as it is.
+var byteSpellings = sync.OnceValue(func() *[256][]string {
+	const maxBackslashes = 7 // from being quoted three times
+	var table [256][]string
+	for code := range table {
+		plain := string([]byte{byte(code)})
+		var spellings []string
+		for _, format := range []string{"%%25%02X", "%%%02X", "%%%02x", `\u%04x`} {
+			spellings = append(spellings, fmt.Sprintf(format, code))
+		}
+		if plain == " " {
+			spellings = append(spellings, "%2B", "+")
+		}
+		if strings.ContainsAny(plain, "\"'`\\") {
+			for count := maxBackslashes; count > 0; count-- {
+				spellings = append(spellings, strings.Repeat(`\`, count)+plain)
+			}
+		}
+		table[code] = append(slices.Compact(spellings), plain)
+	}
+	return &table
+})
+
+// urlUserInfo matches the user and the password of an address. A password cannot be a port and what follows it in a
+// list, as in "http://localhost:3000,ada@example.com".
+var urlUserInfo = sync.OnceValue(func() *regexp.Regexp {
+	const user, password = `[\w.~%+@-]*`, `\d+|\d*[^\d\s/?#"|,;][^\s/?#"|]*`
+	return regexp.MustCompile(`(://` + user + `:)(?:` + password + `)@`)
 })
 
 // maskURLPasswords hides the password of each address of the form scheme://user:password@host.
@@ -115,7 +128,7 @@ func maskURLPasswords(text string) string {
 	if !strings.Contains(text, "@") {
 		return text
 	}
-	return urlPassword().ReplaceAllString(text, "${1}"+hiddenPassword+"@")
+	return urlUserInfo().ReplaceAllString(text, "${1}"+hiddenPassword+"@")
 }
 
 // appendBounded appends to a list that keeps only its newest entries.

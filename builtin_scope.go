@@ -26,8 +26,9 @@ type scriptScope struct {
 	thrown string // what its script threw, once that has ended
 
 	// These are a handler's.
-	dialog string       // the id of the dialog that it may answer
-	job    *scriptScope // the job during which its event came, if any; while that is open, it may do anything
+	dialog   reference // the dialog that it may answer
+	answered bool
+	job      *scriptScope // the job during which its event came, if any; while that is open, it may do anything
 }
 
 // A scopeTable has the scopes that are open, or are waiting for their last calls.
@@ -58,6 +59,10 @@ func (v *vm) runScript(ctx context.Context, code string) (thrown string, finishe
 	source, parseErr := wrapScript(code)
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	// A handler that is in a loop is about to be aborted, which would close the job's scope too.
+	if v.waitLocked(ctx, func() bool { return !v.busy && !v.aborting }) != nil {
+		return "", false
+	}
 	v.lastID++
 	job := &scriptScope{id: v.lastID}
 	v.scopes.job = job
@@ -182,12 +187,17 @@ func (table *scopeTable) ownerFor(c *call) (*scriptScope, error) {
 		return nil, errScopeClosed
 	}
 	switch handler := table.handlers[i]; {
-	case c.op.effect == answers && c.self.Dialog != nil && c.self.Dialog.ID == handler.dialog:
+	case c.op.effect == answers && c.self.Dialog != nil && c.self.Dialog.ID == handler.dialog.Dialog.ID:
+		handler.answered = true
 		return handler, nil
-	case handler.job != nil && !handler.job.closed:
+	case handler.job == nil || handler.job.closed:
+		return nil, errHandlerOutsideJob
+	case !handler.answered && c.op.effect.joinsQueue() && c.self.Tab == handler.dialog.Tab:
+		// It would wait behind the action that opened the dialog, which waits for the handler.
+		return nil, fmt.Errorf("a handler has to accept or dismiss its dialog before it uses %s", c.op)
+	default:
 		return handler.job, nil
 	}
-	return nil, errHandlerOutsideJob
 }
 
 func (v *vm) hasClosed(scope *scriptScope) bool {

@@ -45,7 +45,7 @@ let refusalsLeft = MAX_REFUSALS;
  */
 function beginCall(operation, reference, args, id, call) {
   const encoded = args.length ? stringify({ ...args }, (_, value) => tagValue(value, call.functions)) : "{}";
-  return host("operation", operation, id, call.scope, reference, encoded);
+  return host("operation", operation, id, call.scope, reference, encoded, args.length);
 }
 
 /** @returns {OpenCall} */
@@ -155,6 +155,7 @@ function tagValue(value, functions) {
   if (value instanceof RegExp) return { $cuad: "regexp", text: value.source, flags: value.flags };
   if (value instanceof NativePromise) return { $cuad: "a Promise, which has to be awaited first" };
   if (value instanceof Map || value instanceof Set) return { $cuad: `a ${value.constructor.name}` };
+  if (value instanceof ArrayBuffer || ArrayBuffer.isView(value)) return { $cuad: "bytes" };
   const handle = handles.get(value);
   return handle ? { $cuad: "handle", kind: handle.kind, text: handle.reference } : value;
 }

@@ -142,9 +142,12 @@ function __cuadHelpers() {
       return shown(found[nth]);
     }
 
-    const suitable = found.filter(suits);
-    const candidates = suitable.length ? suitable : found;
-    const chosen = candidates.length === 1 ? candidates : candidates.filter((match) => match.exact);
+    // The root stands for the whole page or window, so a click on it would land on anything.
+    const elements = found.filter((match) => !match.root);
+    if (!elements.length) throw new Error(`only the root matches ${pattern}; look with OBS() or TREE()`);
+    const suitable = elements.filter(suits);
+    const candidates = suitable.length ? suitable : elements;
+    const chosen = suitable.length === 1 ? suitable : candidates.filter((match) => match.exact);
     if (chosen.length === 1) return shown(chosen[0]);
 
     const lines = candidates.slice(0, MAX_CANDIDATES).map(({ line }) => {
@@ -152,7 +155,8 @@ function __cuadHelpers() {
     });
     if (candidates.length > lines.length) lines.push(`and ${candidates.length - lines.length} more`);
     const advice = "nothing was done; act on one by its index, or narrow the pattern";
-    throw new Error(`${candidates.length} lines match ${pattern}, so ${advice}:\n  ${lines.join("\n  ")}`);
+    const problem = suitable.length ? `${candidates.length} lines match` : "no control, and no single name, matches";
+    throw new Error(`${problem} ${pattern}, so ${advice}:\n  ${lines.join("\n  ")}`);
   }
 
   /**
@@ -224,7 +228,7 @@ function __cuadHelpers() {
      */
     QT(pattern, nth, { text, ...options } = {}) {
       return withSurface(async (surface) => {
-        const hit = await choose(surface, pattern, nth, (match) => !match.root);
+        const hit = await choose(surface, pattern, nth, () => true);
         await surface.selectText(hit.n, text ?? matchedText(hit.line, pattern), options);
         return hit;
       });
