@@ -51,7 +51,7 @@ func (g *gesture) wait(ctx context.Context) error {
 	}
 	if g.tabbed {
 		g.tabbed = false
-		g.waitForOtherProcesses(ctx)
+		waitForFocusToLand(ctx, g.tab)
 	}
 	return nil
 }
@@ -71,17 +71,6 @@ func (g *gesture) wasCutShort(ctx context.Context) bool {
 	case <-ctx.Done():
 	}
 	return g.overtaken.Load()
-}
-
-// waitForOtherProcesses is needed because the focus reaches a frame in another process only after the key is done.
-func (g *gesture) waitForOtherProcesses(ctx context.Context) {
-	var sessions []cdpSession
-	g.tab.withLock(func() { sessions = slices.Clone(g.tab.frames.sessions) })
-	for _, s := range sessions {
-		if s != g.tab.session {
-			_, _ = ping(s).await(ctx, g.tab, s) // the key was sent, whatever is wrong with that frame
-		}
-	}
 }
 
 // pressure is what a mouse reports while a button is down.

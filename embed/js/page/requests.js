@@ -51,6 +51,13 @@ function frameOfTarget(target) {
   return frameIdOf(el);
 }
 
+/** Says which child frame has the focus, or else whether any element has it. */
+function focusPlace() {
+  const el = focusedElement();
+  if (el && roleOf(el) === "iframe") return { frame: frameIdOf(el) };
+  return { onElement: el !== null && (el !== document.body || takesText(el)) };
+}
+
 /**
  * Returns the top left and the bottom right corner of a target, or no points if it is not visible.
  * @param {Target} target
@@ -217,6 +224,7 @@ const requests = {
   inputOutcome,
   stillChecked,
 
+  focusPlace,
   beginFill,
   endFill,
   beginInput,
