@@ -53,6 +53,9 @@ func (w *tabWalk) addTop(ctx context.Context) error {
 		return err
 	}
 	t.indices.beginWalk(top)
+	if len(top.walk.nodes) == 0 {
+		t.seen = baselines{} // no diff starts from an earlier document, and a large one's nodes take much memory
+	}
 	if err := w.readDocument(ctx, top); err != nil {
 		return err
 	}
