@@ -67,7 +67,7 @@ func (c *client) status() (*daemonStatus, error) {
 // A daemonConn is a connection to a daemon that has sent its greeting.
 type daemonConn struct {
 	*jsonConn
-	greeting
+	greeting greeting
 }
 
 // roundTrip makes a request that has one reply, and closes the connection.
@@ -86,14 +86,14 @@ func (conn *daemonConn) roundTrip(req daemonRequest) (daemonReply, error) {
 // mismatches says where the daemon is not what this client would have started. Each error carries its fix.
 func (conn *daemonConn) mismatches() []error {
 	var found []error
-	if mine := thisBuild(); mine != conn.Build {
-		cause := fmt.Errorf("the daemon is cuad %s and this is %s", conn.Build.Version, mine.Version)
+	if mine := thisBuild(); mine != conn.greeting.Build {
+		cause := fmt.Errorf("the daemon is cuad %s and this is %s", conn.greeting.Build.Version, mine.Version)
 		fix := "to switch, which ends every session, run outside any sandbox: cuad stop --all"
 		found = append(found, withFix(cause, fix))
 	}
 	for _, setting := range launchSettings() {
 		name, _, _ := strings.Cut(setting, "=")
-		if os.Getenv(name) != "" && !slices.Contains(conn.Settings, setting) {
+		if os.Getenv(name) != "" && !slices.Contains(conn.greeting.Settings, setting) {
 			cause := fmt.Errorf("%s is not applied: the daemon was started with other settings", setting)
 			found = append(found, withFix(cause, "to apply it, which ends every session, run: cuad stop --all"))
 		}

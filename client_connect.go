@@ -91,7 +91,7 @@ func (c *client) connect(deadline time.Time) (*daemonConn, error) {
 		case !askedToRetire && c.mayReplace(conn):
 			reply, _ := conn.roundTrip(daemonRequest{Op: opRetire}) // the next dial shows whether it has left
 			askedToRetire = true
-			starter.stay = conn.Stay && reply.Leaving
+			starter.stay = conn.greeting.Stay && reply.Leaving
 		default:
 			return conn, nil
 		}
@@ -105,7 +105,7 @@ func (c *client) connect(deadline time.Time) (*daemonConn, error) {
 
 // mayReplace reports whether this build is newer than the daemon's, and could start a successor from here.
 func (c *client) mayReplace(conn *daemonConn) bool {
-	return thisBuild().newerThan(conn.Build) && unix.Access(string(c.state), unix.W_OK) == nil
+	return thisBuild().newerThan(conn.greeting.Build) && unix.Access(string(c.state), unix.W_OK) == nil
 }
 
 // A daemonStarter starts a daemon on behalf of one call of connect.

@@ -85,7 +85,7 @@ func (live liveDoctor) checkDaemon() finding {
 		return errorFinding(err)
 	}
 	defer conn.Close()
-	return okFinding("answers as version " + conn.Build.Version)
+	return okFinding("answers as version " + conn.greeting.Build.Version)
 }
 
 // checkHandshake starts the runtime with a script that does nothing, and asks what the runtime said of itself.
