@@ -21,11 +21,20 @@ func (v *vm) rememberSource(code string) { v.sources = appendBounded(v.sources, 
 
 // explainMissing returns the error for a member that an object lacks, or "" if the script may only be testing for it.
 func (v *vm) explainMissing(kind objectKind, name string) string {
+	v.lastMissing = fmt.Sprintf("%s.%s does not exist on the built-in runtime; %s",
+		kind, shortLine(name, maxQuotedArgument), adviceFor(kind, name, v.runtime.operations))
 	if !isOnlyUsed(name, v.sources) {
 		return ""
 	}
-	return fmt.Sprintf("%s.%s does not exist on the built-in runtime; %s",
-		kind, shortLine(name, maxQuotedArgument), adviceFor(kind, name, v.runtime.operations))
+	return v.lastMissing
+}
+
+// noteLastMissing is for a script that used a missing member in a way that its text did not show, as in page[name]().
+func (v *vm) noteLastMissing(thrown string) {
+	if v.lastMissing != "" && hasAnyPrefix(thrown, "TypeError: not a function", "TypeError: cannot read property") {
+		v.runtime.out.note(v.lastMissing)
+	}
+	v.lastMissing = ""
 }
 
 // isOnlyUsed reports whether the latest source that mentions a member calls it, or reads from it, every time.

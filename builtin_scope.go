@@ -112,6 +112,7 @@ func (v *vm) startScript(job *scriptScope, code, source string, parseErr error) 
 
 // endScript closes the job's scope. It is called on the VM's goroutine, with what the script threw or "".
 func (v *vm) endScript(thrown string) {
+	v.noteLastMissing(thrown)
 	explained := v.explainLimit(thrown)
 	if v.isOutOfMemory(thrown) {
 		v.lendSpareHeap()

@@ -16,13 +16,14 @@ type vm struct {
 	runtime *builtin
 
 	// Only the VM's goroutine uses these.
-	js         *quickjs.VM
-	kernel     quickjs.Value
-	internals  *engineInternals
-	spareHeap  int      // how far the heap may pass its limit
-	scriptsRun int      // makes each module load anew for each script
-	sources    []string // of the latest scripts and modules
-	afterTask  []func() // what waits for the end of the running task
+	js          *quickjs.VM
+	kernel      quickjs.Value
+	internals   *engineInternals
+	spareHeap   int      // how far the heap may pass its limit
+	scriptsRun  int      // makes each module load anew for each script
+	sources     []string // of the latest scripts and modules
+	lastMissing string   // explains the member that the script last looked for in vain
+	afterTask   []func() // what waits for the end of the running task
 
 	alarm *time.Timer // for the kernel's earliest timer
 
