@@ -128,10 +128,7 @@ func giveFocus(c *call, t *tab, wanted inputArguments) (focused *document, field
 	})
 	if err == nil && field.IsSecret {
 		c.rememberPassword(wanted.Text)
-		// As a key, a tab or a line break leaves the field.
-		if end := strings.IndexAny(wanted.Text, "\t\r\n"); end >= 0 {
-			c.rememberPassword(wanted.Text[:end])
-		}
+		c.rememberPassword(textForOneField([]rune(wanted.Text)))
 	}
 	return focused, field, err
 }

@@ -82,11 +82,11 @@ func newBuiltin(settings builtinSettings) *builtin {
 
 func (b *builtin) server() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "cuad-builtin", Version: thisBuild().Version}, nil)
-	addTool(server, "js", b.runJob)
-	addTool(server, "js_interrupt", silentTool(func(none) error { return b.interruptJob() }))
-	addTool(server, "js_reset", silentTool(b.reset))
-	addTool(server, "js_add_node_module_dir", silentTool(b.addModuleDir))
-	addTool(server, "turn_ended", silentTool(b.endTurn))
+	addTool(server, runScriptTool, b.runJob)
+	addTool(server, interruptTool, silentTool(func(none) error { return b.interruptJob() }))
+	addTool(server, resetTool, silentTool(b.reset))
+	addTool(server, addModulesTool, silentTool(b.addModuleDir))
+	addTool(server, turnEndedTool, silentTool(b.endTurn))
 	addTool(server, revokeTool, silentTool(b.revoke))
 	return server
 }

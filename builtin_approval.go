@@ -98,7 +98,7 @@ func (g *gate) ask(ctx context.Context, request elicitationMeta) error {
 	if err != nil {
 		return fmt.Errorf("could not be put to the daemon: %w", cmp.Or(context.Cause(ctx), err))
 	}
-	if answer.Action != "accept" {
+	if elicitationAction(answer.Action) != elicitationAccept {
 		return errNotApproved
 	}
 	return nil

@@ -25,9 +25,6 @@ const (
 	maxPasswords     = 1000
 )
 
-// cutMark ends every text that cuad has shortened.
-const cutMark = "…"
-
 func (m *masker) remember(password string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -134,12 +131,4 @@ func maskURLPasswords(text string) string {
 // appendBounded appends to a list that keeps only its newest entries.
 func appendBounded[T any](list []T, entry T, limit int) []T {
 	return append(list[max(0, len(list)+1-limit):], entry)
-}
-
-// cutTo shortens text to about limit bytes, and marks the cut so that the masker can see it.
-func cutTo(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return truncate(text, limit) + cutMark
 }

@@ -151,7 +151,7 @@ func (t *transcript) takeResult(thrown string, left survival, passwords *masker)
 		reply.Meta = mcp.Meta{metaSurvival: left}
 	}
 	if output.withManual {
-		add("manual", builtinManual())
+		add(metaKindManual, builtinManual())
 	}
 	text := string(output.text)
 	if output.ownNewline {
@@ -159,10 +159,10 @@ func (t *transcript) takeResult(thrown string, left survival, passwords *masker)
 	}
 	add("output", passwords.mask(text))
 	for _, note := range output.notes {
-		add("note", passwords.mask(note))
+		add(metaKindNote, passwords.mask(note))
 	}
 	if output.droppedNotes > 0 {
-		add("note", fmt.Sprintf("%d more notes were left out", output.droppedNotes))
+		add(metaKindNote, fmt.Sprintf("%d more notes were left out", output.droppedNotes))
 	}
 	reply.Content = append(reply.Content, output.media...)
 	return reply

@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -12,9 +11,6 @@ import (
 
 // Text is inserted through accessibility, and read back, where a field allows that. Otherwise it is typed
 // with real keys, whose effect cannot be known.
-
-// focusMovingKeys are the characters that, outside a field of several lines, leave the field or submit it.
-const focusMovingKeys = "\t\n\r"
 
 func (a *desktopApp) typeText(c *call, on target, text string, byKeys bool) (check, error) {
 	defer a.markActed()
@@ -167,15 +163,6 @@ func (a *desktopApp) typeByKeys(c *call, input *screenInput, field *widget, char
 		}
 	}
 	return len(characters), nil
-}
-
-func movesFocus(character rune) bool { return strings.ContainsRune(focusMovingKeys, character) }
-
-func textForOneField(characters []rune) string {
-	if end := slices.IndexFunc(characters, movesFocus); end >= 0 {
-		characters = characters[:end]
-	}
-	return string(characters)
 }
 
 // mayReachPassword reports whether a tab or a line break that was typed in a field may have led to a password field.

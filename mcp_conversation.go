@@ -54,7 +54,7 @@ func (s *mcpServer) forgetConversation(name string) {
 func (conv *conversation) join(c *client, turn string) {
 	conv.joining.Lock()
 	defer conv.joining.Unlock()
-	needsLease := conv.ownsSession && (conv.lease == nil || isClosedChannel(conv.lease.ended))
+	needsLease := conv.ownsSession && (conv.lease == nil || isClosed(conv.lease.ended))
 	if needsLease && c.requested.check() == nil {
 		// If this fails, the request that follows fails too, and says why.
 		conv.lease, _ = c.takeLease(c.requested.Session)
@@ -102,7 +102,7 @@ func (conv *conversation) takeCancelNotes() []string {
 	var notes []string
 	var running []*mcpJob
 	for _, j := range conv.cancelled {
-		if isClosedChannel(j.done) {
+		if isClosed(j.done) {
 			notes = append(notes, "about the call that was cancelled: "+j.ending())
 		} else {
 			running = append(running, j)

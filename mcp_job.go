@@ -107,7 +107,7 @@ func (j *mcpJob) run(ctx context.Context, req daemonRequest) (*jobResult, error)
 	switch {
 	case req.Op == opWait:
 		return j.client.collect(ctx, req, j.watch)
-	case isClosedChannel(ctx.Done()): // the call was cancelled while it waited for its turn
+	case isClosed(ctx.Done()): // the call was cancelled while it waited for its turn
 		return blankResultFor(req).setState(stateNotSent, errCancelled.Error()), nil
 	}
 	return j.client.submit(ctx, req, j.watch)
@@ -173,15 +173,6 @@ func (j *mcpJob) endCall(ctx context.Context) *mcp.CallToolResult {
 	j.cancel()
 	<-j.done
 	return j.toolResult(nil)
-}
-
-func isClosedChannel(ch <-chan struct{}) bool {
-	select {
-	case <-ch:
-		return true
-	default:
-		return false
-	}
 }
 
 func notifyHostOfProgress(ctx context.Context, req *mcp.CallToolRequest, elapsed time.Duration, message string) {

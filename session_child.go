@@ -136,12 +136,7 @@ func (c *runtimeChild) explainFailedStart(ctx context.Context, runtime runtimeKi
 }
 
 func (c *runtimeChild) hasExited() bool {
-	select {
-	case <-c.exited:
-		return true
-	default:
-		return false
-	}
+	return isClosed(c.exited)
 }
 
 func (c *runtimeChild) exitsWithin(limit time.Duration) bool {

@@ -173,3 +173,16 @@ func (k keyName) character() rune {
 	}
 	return 0
 }
+
+// focusMovingKeys are the characters that, outside a field of several lines, leave the field or submit it.
+const focusMovingKeys = "\t\n\r"
+
+func movesFocus(character rune) bool { return strings.ContainsRune(focusMovingKeys, character) }
+
+// textForOneField returns the characters up to the first one that, as a key, leaves the field.
+func textForOneField(characters []rune) string {
+	if end := slices.IndexFunc(characters, movesFocus); end >= 0 {
+		characters = characters[:end]
+	}
+	return string(characters)
+}

@@ -65,12 +65,3 @@ func (p *queuePlace) leave() {
 		}()
 	})
 }
-
-func isClosed(channel <-chan struct{}) bool {
-	select {
-	case <-channel:
-		return true
-	default:
-		return false
-	}
-}

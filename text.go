@@ -40,11 +40,7 @@ func oneLine(s string) string {
 
 // shortLine is oneLine for text of any length. It keeps at most limit bytes, and marks a cut with an ellipsis.
 func shortLine(s string, limit int) string {
-	line := oneLine(s)
-	if len(line) > limit {
-		return truncate(line, limit) + "…"
-	}
-	return line
+	return cutTo(oneLine(s), limit)
 }
 
 // truncate cuts s to at most limit bytes of whole characters.
@@ -127,4 +123,15 @@ func didYouMean(name string, known []string) string {
 
 func hasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
+// cutMark ends every text that cuad has shortened.
+const cutMark = "…"
+
+// cutTo shortens text to about limit bytes, and marks the cut so that the masker can see it.
+func cutTo(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return truncate(text, limit) + cutMark
 }

@@ -107,3 +107,13 @@ func fromMilliseconds(ms float64) time.Duration {
 	bounded := min(max(ms, 0), maxMS)
 	return time.Duration(bounded * float64(time.Millisecond))
 }
+
+// isClosed does not wait. It is for a channel on which nothing is ever sent.
+func isClosed(channel <-chan struct{}) bool {
+	select {
+	case <-channel:
+		return true
+	default:
+		return false
+	}
+}
