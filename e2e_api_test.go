@@ -49,8 +49,6 @@ var apiObjectFields = map[objectKind][]string{
 	kindOfJSDialog: {"message", "type"},
 }
 
-const apiObjectsPage = `<input type=file> <a href="/hit?save=file.txt">Get</a> <button onclick="alert(1)">Ask</button>`
-
 const apiObjectsHelpers = `
 var eventOfClick = async (event, selector) => {
   const coming = page.waitForEvent(event, patient);
@@ -88,7 +86,7 @@ func operationsByKind() map[objectKind][]*operation {
 func TestAPIObjectsMatchTheTable(t *testing.T) {
 	w := newBrowserWorld(t)
 	w.allowSites()
-	w.write("site/objects.html", apiObjectsPage)
+	w.load("api_objects")
 	w.visit(t, "$SITE/objects.html")
 	w.say(t, apiObjectsHelpers)
 	w.approveDownloads(t)

@@ -7,7 +7,7 @@
 //   - The built-in runtime (builtin*, surface*, browser*, desktop*) runs the scripts, and drives tabs and apps.
 //
 // All other files are shared: protocol*, state*, config*, grants*, codex*, machine*, proc* and a few small ones.
-// A program uses only its own files and the shared ones, which layers_test.go checks.
+// A program uses only its own files and the shared ones, which e2e_layers_test.go checks.
 //
 // A request travels like this. A command (client_send.go) or an MCP tool call (mcp_job.go) reaches the daemon over a
 // Unix socket, starting it if need be (client_connect.go), and writes one line (protocol.go). The daemon
