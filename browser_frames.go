@@ -57,12 +57,6 @@ const (
 	clipboardBinding  = "cuadClipboard"
 )
 
-// isolatedScripts are joined into one script, in this order.
-var isolatedScripts = []string{
-	"js/page/dom.js", "js/page/aria.js", "js/page/tree.js", "js/page/indices.js", "js/page/rows.js",
-	"js/page/locate.js", "js/page/hit-test.js", "js/page/edit.js", "js/page/caret.js", "js/page/requests.js",
-}
-
 // instrument sets up a tab's session, or that of a frame in another process. It does not wait.
 func (ft *frameTree) instrument(s cdpSession) {
 	cdpSend(s, page.Enable, page.EnableParams{})
@@ -74,13 +68,11 @@ func (ft *frameTree) instrument(s cdpSession) {
 	cdpSend(s, runtime.Enable, cdp.Empty{})
 	cdpSend(s, runtime.AddBinding, runtime.AddBindingParams{Name: clipboardBinding})
 	cdpSend(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-		Source:         embeddedText("js/page/main-world.js"),
+		Source:         mainWorldScript(),
 		RunImmediately: new(true),
 	})
-	// As a global, getComputedStyle would be looked up in the window for each element of a walk.
-	const wrapper = `globalThis.cuad || ((getComputedStyle) => {"use strict";%s})(getComputedStyle)`
 	cdpSend(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
-		Source:         fmt.Sprintf(wrapper, embeddedText(isolatedScripts...)),
+		Source:         isolatedScript(),
 		WorldName:      isolatedWorldName,
 		RunImmediately: new(true),
 	})

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ type fillStep string
 
 const (
 	fillByTyping   fillStep = "type"
+	fillByChoosing fillStep = "choose"
 	fillByClicking fillStep = "check"
 	fillIsEntered  fillStep = "verify"
 	fillIsDone     fillStep = "nothing"
@@ -70,6 +70,8 @@ func (t *tab) setValue(c *call, on target, value string) (check, error) {
 	switch field.Next {
 	case fillIsDone:
 		return nil, nil
+	case fillByChoosing:
+		return t.chooseOption(c, on, value)
 	case fillByClicking:
 		return nil, errIsCheckbox
 	case fillByTyping:
@@ -239,47 +241,4 @@ func (t *tab) selectableText(c *call, on target) (selectableText, error) {
 		return err
 	}
 	return selectableText{oneLine(element.Name), text, element.Collapsed, selectRange}, err
-}
-
-// An optionChoice is a <select>'s option: by its value or label as plain text, or by the fields of an object.
-type optionChoice struct {
-	Text *looseText `json:"text,omitempty"`
-	optionFields
-}
-
-type optionFields struct {
-	Value *looseText `json:"value,omitempty"`
-	Label *looseText `json:"label,omitempty"`
-	Index *int       `json:"index,omitempty"`
-}
-
-func (o *optionChoice) decodeArgument(name string, raw json.RawMessage) error {
-	if !isPlainObject(raw) {
-		return decodeInto(&o.Text, name, raw)
-	}
-	if err := decodeInto(&o.optionFields, name, raw); err != nil {
-		return err
-	}
-	if o.optionFields == (optionFields{}) {
-		return argumentErrorf("an option needs a value, a label or an index")
-	}
-	return nil
-}
-
-type selectOptionArguments struct {
-	Values []optionChoice `json:"values"`
-}
-
-type optionsRequest struct {
-	target
-	Options []optionChoice `json:"options"`
-}
-
-const selectOptionsRequest pageRequest[optionsRequest, []string] = "selectOptions"
-
-func selectOption(c *call, t *tab, a selectOptionArguments) ([]string, error) {
-	values, _, err := selectOptionsRequest.actAt(c, t, c.target, func(local target) optionsRequest {
-		return optionsRequest{local, append([]optionChoice{}, a.Values...)}
-	})
-	return values, err
 }

@@ -131,7 +131,7 @@ func (a *activity) waitOnce(
 	return busy, changedMeanwhile, nil
 }
 
-// A quietReport is the answer of waitForQuiet in embed/js/page/main-world.js.
+// A quietReport is the answer of waitForQuiet in embed/js/main-world/.
 type quietReport struct {
 	Busy      string `json:"busy"`
 	Downloads int    `json:"downloads"`

@@ -92,43 +92,6 @@ type mouseClick struct {
 
 func plainClick() mouseClick { return mouseClick{button: leftButton, count: 1} }
 
-// dragPath returns the points that the pointer passes on its way. Pages and apps do not take one jump for a drag.
-func dragPath(from, to point) []point {
-	const moves = 8
-	path := make([]point, moves)
-	for i := range path {
-		share := float64(i+1) / moves
-		path[i] = point{from[0] + (to[0]-from[0])*share, from[1] + (to[1]-from[1])*share}
-	}
-	return path
-}
-
-// A scrollDistance is a direction, and a number of either pages or pixels.
-type scrollDistance struct {
-	direction point // one pixel that way
-	pages     float64
-	pixels    float64
-}
-
-// inPixels returns how far to scroll across and down, in an element of the given size.
-func (d scrollDistance) inPixels(element size) point {
-	const smallestPage = 100
-	across, down := d.pixels, d.pixels
-	if d.pixels == 0 {
-		across = d.pages * max(element.Width, smallestPage)
-		down = d.pages * max(element.Height, smallestPage)
-	}
-	return point{d.direction[0] * across, d.direction[1] * down}
-}
-
-type pasteFormat string
-
-const (
-	pasteText     pasteFormat = "text"
-	pasteMarkdown pasteFormat = "md"
-	pasteHTML     pasteFormat = "html"
-)
-
 // screenshotOptions are those of a tab. The rows for apps offer none of them.
 type screenshotOptions struct {
 	Annotate bool `json:"annotate"`
@@ -145,28 +108,6 @@ type checkbox struct {
 	isRadio bool
 	// reread returns its state after a click, or nil if it is no longer there.
 	reread func(c *call) (*bool, error)
-}
-
-// A selectableText is all the text of one element.
-type selectableText struct {
-	name string // names the element in an error
-	text string
-	// collapsed is set if a run of white space is drawn as one space.
-	collapsed bool
-	// selectRange selects text[start:end], which puts the caret there if the two are equal.
-	selectRange func(c *call, start, end int) error
-}
-
-// A fieldText is what a field holds after its value was set.
-type fieldText struct {
-	name string // names the field in an error
-	text string
-	// collapsed is set if a run of white space is drawn as one space.
-	collapsed bool
-	// secret is set for a password, whose text must not be shown.
-	secret bool
-	// onlyLength is set if the toolkit gives a bullet for each character, or no text at all.
-	onlyLength bool
 }
 
 // errStale says that an index no longer names what it did. The wording is the vendor's, which scripts match.

@@ -14,6 +14,28 @@ import (
 // maxQuotedText is how many bytes of an element's text a message shows.
 const maxQuotedText = 200
 
+// A selectableText is all the text of one element.
+type selectableText struct {
+	name string // names the element in an error
+	text string
+	// collapsed is set if a run of white space is drawn as one space.
+	collapsed bool
+	// selectRange selects text[start:end], which puts the caret there if the two are equal.
+	selectRange func(c *call, start, end int) error
+}
+
+// A fieldText is what a field holds after its value was set.
+type fieldText struct {
+	name string // names the field in an error
+	text string
+	// collapsed is set if a run of white space is drawn as one space.
+	collapsed bool
+	// secret is set for a password, whose text must not be shown.
+	secret bool
+	// onlyLength is set if the toolkit gives a bullet for each character, or no text at all.
+	onlyLength bool
+}
+
 type selectTextArguments struct {
 	Text   looseText `json:"text"`
 	Prefix string    `json:"prefix"`

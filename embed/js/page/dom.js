@@ -1,6 +1,6 @@
 // The page as it is drawn, which is through shadow roots and slots.
 //
-// All files of this folder but main-world.js are joined into one script, so they share one scope. The script runs in
+// All files of this folder are joined into one script, so they share one scope. The script runs in
 // an isolated world, which the page cannot reach.
 
 /** What no script can find out for itself. The browser reports it to Go, and Go registers it here. */

@@ -69,87 +69,6 @@ function dispatchInputAndChange(el) {
 }
 
 /**
- * Selects exactly these options, and returns their values.
- * @param {HTMLSelectElement} select
- * @param {HTMLOptionElement[]} chosen
- */
-function chooseOptions(select, chosen) {
-  const resolved = resolvedElement(select);
-  checkEnabled(resolved);
-  checkReachable(resolved);
-  const disabled = chosen.find(isDisabled);
-  if (disabled) throw new TemporaryRefusal(`the option ${quote(disabled.label)} is disabled`);
-  if (chosen.length > 1 && !select.multiple) throw new Refusal(`${resolved.describe()} takes only one option`);
-
-  select.focus();
-  select.selectedIndex = -1;
-  for (const option of chosen) option.selected = true;
-  const values = chosen.map((option) => option.value);
-  dispatchInputAndChange(select);
-
-  const selected = Array.from(select.selectedOptions, (option) => option.value);
-  if (select.isConnected && !values.every((value) => selected.includes(value))) {
-    throw new Refusal(`the page set ${resolved.describe()} back to ${quote(valueOf(select, ""))}`);
-  }
-  return values;
-}
-
-/** Chooses the option for which findPoints found nothing to press. */
-function chooseCurrentOption() {
-  const select = actionElement?.closest("select");
-  if (!select?.isConnected) throw new TemporaryRefusal("the option is no longer on the page");
-  chooseOptions(select, [/** @type {HTMLOptionElement} */ (actionElement)]);
-}
-
-/**
- * An option as a script asks for it. `text` may be either a label or a value.
- * @typedef {{text?: string, value?: string, label?: string, index?: number}} OptionQuery
- */
-
-/**
- * Returns the option that a query means, if there is one.
- * @param {HTMLOptionElement[]} options
- * @param {OptionQuery} query
- * @param {boolean} prefersValue whether a text means a value rather than a label, where it could be both
- */
-function findOption(options, { text, value, label, index }, prefersValue) {
-  if (text === undefined) {
-    return options.find(
-      (option) =>
-        (value ?? option.value) === option.value &&
-        (label ?? option.label) === option.label &&
-        (index ?? option.index) === option.index,
-    );
-  }
-  const byLabel = options.find((option) => option.label === text);
-  const byValue = options.find((option) => option.value === text);
-  return prefersValue ? (byValue ?? byLabel) : (byLabel ?? byValue);
-}
-
-/** How many of the options of a <select> a message lists. */
-const LISTED_OPTIONS = 50;
-
-/** @param {Target & {options: OptionQuery[]}} request */
-function selectOptions(request) {
-  const { el, describe } = startActionOnControl(request);
-  if (!(el instanceof HTMLSelectElement)) {
-    throw new Refusal(`${describe()} is not a <select>; click it, and then the option`);
-  }
-  const options = [...el.options];
-  const chosen = request.options.map((query) => {
-    // Whoever uses an index has seen labels in the tree, and whoever writes a selector knows the values.
-    const option = findOption(options, query, Boolean(request.steps));
-    if (option) return option;
-    const wanted = quote(query.text ?? query.label ?? query.value ?? query.index);
-    const offered = options.slice(0, LISTED_OPTIONS).map(({ label }) => quote(label));
-    const message = `${describe()} has no option ${wanted}; it offers ${offered.join(", ") || "none"}`;
-    const mayBeLoading = options.length <= 1;
-    throw mayBeLoading ? new TemporaryRefusal(message) : new Refusal(message);
-  });
-  return chooseOptions(el, chosen);
-}
-
-/**
  * Refuses text that a field would silently cut or drop.
  * @param {Resolved} resolved
  * @param {string} text
@@ -203,16 +122,13 @@ function setPickerValue(input, text, describe) {
 /**
  * Does all of setValue that needs no real input, and says what is left for Go to do.
  * @param {Target & {text: string}} request
- * @returns {{next: "nothing" | "check" | "verify" | "type", secret?: boolean}}
+ * @returns {{next: "nothing" | "choose" | "check" | "verify" | "type", secret?: boolean}}
  */
 function beginFill(request) {
   const resolved = startActionOnControl(request);
   const { el, describe } = resolved;
   const { text } = request;
-  if (el instanceof HTMLSelectElement) {
-    selectOptions({ ...request, options: [{ text }] });
-    return { next: "nothing" };
-  }
+  if (offersOptions(el)) return { next: "choose" };
   if (isCheckable(el, roleOf(el)) && !request.steps) return { next: "check" };
   if (!takesText(el) && !isPicker(el)) {
     const subject = request.steps ? describe() : `Accessibility element ${request.index}, ${describe()},`;
@@ -349,22 +265,6 @@ function endInput({ text }) {
 }
 
 /**
- * Says whether a control is checked. It only reads, so it may run while an action is under way.
- * @param {Target} target
- */
-function checkboxState(target) {
-  const { el, describe } = resolveControl(target);
-  if (!isCheckable(el, roleOf(el))) throw new Refusal(`${describe()} is not a checkbox, a radio button or a switch`);
-  return { name: describe(), checked: checkedState(el) === true, radio: el.matches("input[type=radio]") };
-}
-
-/** Reports whether the element that was just clicked is checked, or returns null if it is gone. */
-function stillChecked() {
-  const el = controlOfLabelAround(actionElement) ?? actionElement;
-  return el?.isConnected ? checkedState(el) === true : null;
-}
-
-/**
  * Returns the text of a target that can be selected, and the nodes that hold it unless it is a field's.
  * @param {Target} target
  */
@@ -468,3 +368,21 @@ function paste(el, data, selectedLength) {
   const inserted = document.execCommand(html ? "insertHTML" : "insertText", false, html || text);
   if (!inserted) throw new Refusal(`${describeTag(el)} did not take the text`);
 }
+
+/** Says which child frame has the focus, or else whether any element has it. */
+function focusPlace() {
+  const el = focusedElement();
+  if (el && roleOf(el) === "iframe") return { frame: frameIdOf(el) };
+  return { onElement: el !== null && (el !== document.body || takesText(el)) };
+}
+
+const editRequests = {
+  focusPlace,
+  beginFill,
+  endFill,
+  beginInput,
+  endInput,
+  selectableText,
+  selectRange,
+  clipboardEvent,
+};

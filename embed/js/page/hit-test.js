@@ -444,3 +444,5 @@ async function waitForPaint() {
   await nextAnimationFrame();
   await nextAnimationFrame();
 }
+
+const pointerRequests = { findPoints, mapFromFrame, frameAt, waitForPaint, inputOutcome };

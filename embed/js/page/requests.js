@@ -51,13 +51,6 @@ function frameOfTarget(target) {
   return frameIdOf(el);
 }
 
-/** Says which child frame has the focus, or else whether any element has it. */
-function focusPlace() {
-  const el = focusedElement();
-  if (el && roleOf(el) === "iframe") return { frame: frameIdOf(el) };
-  return { onElement: el !== null && (el !== document.body || takesText(el)) };
-}
-
 /**
  * Returns the top left and the bottom right corner of a target, or no points if it is not visible.
  * @param {Target} target
@@ -83,164 +76,22 @@ function collectElements(request) {
   return collected.length;
 }
 
-/**
- * Collects the target if it is a file input, and reports whether it is.
- * @param {Target & {count: number}} request `count` is how many files it has to take
- */
-function collectFileInput(request) {
-  const resolved = startActionOnControl(request);
-  const { el, describe } = resolved;
-  checkEnabled(resolved);
-  if (!isFileInput(el)) return false;
-  if (request.count > 1 && !el.multiple) throw new Refusal(`${describe()} takes only one file`);
-  collected = [el];
-  return true;
-}
-
-/** @param {Target} target */
-function clearFiles(target) {
-  const resolved = startActionOnControl(target);
-  const { el, describe } = resolved;
-  checkEnabled(resolved);
-  if (!isFileInput(el)) throw new Refusal(`${describe()} is no file input`);
-  el.value = "";
-  dispatchInputAndChange(el);
-}
-
-/**
- * Starts a download of what a target shows or links to.
- * @param {Target} target
- */
-async function saveMedia(target) {
-  const { el, describe } = resolveTarget(target);
-  const source = Reflect.get(el, "currentSrc") || Reflect.get(el, "href");
-  if (!source) throw new Refusal(`${describe()} has no media or link to download`);
-  const response = await fetch(source).catch(() => undefined);
-  if (!response?.ok) {
-    const address = truncate(source, QUOTED_VALUE_LIMIT);
-    throw new Refusal(`this page cannot fetch ${address}; open that address, and download it there`);
-  }
-  const link = document.createElement("a");
-  link.download = fileNameOf(source);
-  link.href = URL.createObjectURL(await response.blob());
-  link.click();
-}
-
-/** @param {string} address */
-function fileNameOf(address) {
-  if (!address.startsWith("http")) return "media";
-  return decodeURIComponent(new URL(address).pathname.split("/").at(-1) ?? "");
-}
-
-/** @type {(() => void)[]} The functions that undo what prepareScreenshot did to the page. */
-const screenshotCleanups = [];
-
-/**
- * Hides the frames that are not approved, draws the indices if asked to, and returns the page's measures.
- * @param {{hide?: string[], annotate?: boolean}} request
- */
-function prepareScreenshot({ hide = [], annotate }) {
-  if (hide.length) hideFrames(hide);
-  if (annotate) drawIndices();
-  const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
-  return {
-    view: { x: scrollX, y: scrollY, ...viewportSize() },
-    page: { width: scrollWidth, height: scrollHeight },
-    ratio: devicePixelRatio,
-  };
-}
-
-function restoreAfterScreenshot() {
-  for (const cleanUp of screenshotCleanups.splice(0)) cleanUp();
-}
-
-/** @param {string[]} frameIds */
-function hideFrames(frameIds) {
-  for (const owner of queryDeep(document, FRAME_OWNERS)) {
-    if (!frameIds.includes(reported.frameIds.get(owner) ?? "")) continue;
-    // Unlike a style, an animation changes nothing in the DOM.
-    const animation = owner.animate({ opacity: [0, 0] }, { fill: "forwards" });
-    screenshotCleanups.push(() => animation.cancel());
-  }
-}
-
-/** How an index is drawn. The measures are in CSS pixels. */
-const INDEX_BADGE = { font: "bold 11px sans-serif", color: "#d0006f", height: 13, baseline: 10, padding: 2 };
-
-/** Outlines each control that the pointer can reach, with its index, on a canvas above the page. */
-function drawIndices() {
-  const canvas = document.createElement("canvas");
-  canvas.width = innerWidth;
-  canvas.height = innerHeight;
-  canvas.popover = "manual"; // A popover is in the top layer, so it is drawn even over a modal dialog.
-  canvas.style.cssText = "all: initial; position: fixed; inset: 0; pointer-events: none";
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  context.font = INDEX_BADGE.font;
-  for (const { index, node, role, states } of indexedItems) {
-    const isControl = INTERACTIVE_ROLES.has(role) || states.includes(STATE.clickable);
-    if (!isControl || !isElement(node)) continue;
-    const [rect] = rectsOf(node);
-    const reachable = rect && samplePoints([rect]).some((point) => reaches(node, elementAt(...point)));
-    if (reachable) drawIndex(context, String(index), rect);
-  }
-  document.documentElement.append(canvas);
-  canvas.showPopover();
-  screenshotCleanups.push(() => canvas.remove());
-}
-
-/**
- * Outlines a rectangle, and puts a badge on its top edge.
- * @param {CanvasRenderingContext2D} context
- * @param {string} text
- * @param {DOMRect} rect
- */
-function drawIndex(context, text, rect) {
-  const { color, height, baseline, padding } = INDEX_BADGE;
-  const badgeTop = Math.max(0, rect.top + context.lineWidth - height);
-  context.strokeStyle = color;
-  context.strokeRect(rect.left, rect.top, rect.width, rect.height);
-  context.fillStyle = color;
-  context.fillRect(rect.left, badgeTop, context.measureText(text).width + 2 * padding, height);
-  context.fillStyle = "#fff";
-  context.fillText(text, rect.left + padding, badgeTop + baseline);
-}
-
 /** Go names a request by its key here. Each takes one JSON value, and returns one or throws. */
 const requests = {
   tree,
   title: () => document.title.toWellFormed(),
   read,
   checkState,
-  checkboxState,
   expandedState: (/** @type {Target} */ target) => expandedState(resolveTarget(target).el) ?? null,
   boundingCorners,
   frameOfTarget,
   collectElements,
-
-  findPoints,
-  mapFromFrame,
-  frameAt,
-  waitForPaint,
-  inputOutcome,
-  stillChecked,
-
-  focusPlace,
-  beginFill,
-  endFill,
-  beginInput,
-  endInput,
-  selectOptions,
-  chooseCurrentOption,
-  selectableText,
-  selectRange,
-  clipboardEvent,
-
-  collectFileInput,
-  clearFiles,
-  saveMedia,
-
-  prepareScreenshot,
-  restoreAfterScreenshot,
+  ...pointerRequests,
+  ...checkboxRequests,
+  ...editRequests,
+  ...optionRequests,
+  ...fileRequests,
+  ...screenshotRequests,
 };
 
 /** The page may change between two requests, so nothing that was cached during one outlasts it. */

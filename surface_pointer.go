@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 )
 
-// These are the actions that tabs, apps and locators have in common.
+// These are the actions with the pointer that tabs, apps and locators have in common.
 // Each turns a script's arguments into one call of a surface, on the call's target.
 
 // holdOption is how long a button or a key stays down.
@@ -103,61 +102,6 @@ func performSecondaryAction(c *call, s surface, a secondaryActionArguments) erro
 	return s.performSecondaryAction(c, c.target, a.Name)
 }
 
-type keyArguments struct {
-	Key looseText `json:"key"`
-	holdOption
-}
-
-func pressKey(c *call, s surface, a keyArguments) error {
-	chord, err := parseChord(string(a.Key))
-	if err != nil {
-		return err
-	}
-	return s.pressKey(c, c.target, chord, fromMilliseconds(a.Duration))
-}
-
-type textArguments struct {
-	Text   looseText   `json:"text"`
-	Format pasteFormat `json:"format" enum:"text md html"`
-}
-
-func typeText(c *call, s surface, a textArguments) (check, error) {
-	return s.typeText(c, c.target, string(a.Text), false)
-}
-
-func typeByKeys(c *call, s surface, a textArguments) (check, error) {
-	return s.typeText(c, c.target, string(a.Text), true)
-}
-
-type typedCharacters struct {
-	Sent int `json:"charactersSent"`
-}
-
-func typeCharacters(c *call, s surface, a textArguments) (verified, error) {
-	effect, err := typeByKeys(c, s, a)
-	return verified{value: typedCharacters{len([]rune(a.Text))}, check: effect}, err
-}
-
-func pasteInto(c *call, s surface, a textArguments) (check, error) {
-	return s.paste(c, c.target, string(a.Text), cmp.Or(a.Format, pasteText))
-}
-
-type valueArguments struct {
-	Value looseText `json:"value"`
-}
-
-func setValue(c *call, s surface, a valueArguments) (check, error) {
-	effect, err := s.setValue(c, c.target, string(a.Value))
-	if !errors.Is(err, errIsCheckbox) {
-		return effect, err
-	}
-	checked, err := strconv.ParseBool(string(a.Value))
-	if err != nil {
-		return nil, fmt.Errorf("a checkbox takes 1 or 0, not %q", a.Value)
-	}
-	return setChecked(c, s, checkedArguments{checked})
-}
-
 type checkedArguments struct {
 	Checked bool `json:"checked"`
 }
@@ -204,4 +148,33 @@ func verifyChecked(c *call, s surface, control checkbox, wanted bool) error {
 		return errors.New("it was clicked, but is still unchecked")
 	}
 	return errors.New("it was clicked, but is still checked")
+}
+
+// dragPath returns the points that the pointer passes on its way. Pages and apps do not take one jump for a drag.
+func dragPath(from, to point) []point {
+	const moves = 8
+	path := make([]point, moves)
+	for i := range path {
+		share := float64(i+1) / moves
+		path[i] = point{from[0] + (to[0]-from[0])*share, from[1] + (to[1]-from[1])*share}
+	}
+	return path
+}
+
+// A scrollDistance is a direction, and a number of either pages or pixels.
+type scrollDistance struct {
+	direction point // one pixel that way
+	pages     float64
+	pixels    float64
+}
+
+// inPixels returns how far to scroll across and down, in an element of the given size.
+func (d scrollDistance) inPixels(element size) point {
+	const smallestPage = 100
+	across, down := d.pixels, d.pixels
+	if d.pixels == 0 {
+		across = d.pages * max(element.Width, smallestPage)
+		down = d.pages * max(element.Height, smallestPage)
+	}
+	return point{d.direction[0] * across, d.direction[1] * down}
 }

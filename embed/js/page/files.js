@@ -1,0 +1,52 @@
+// Files that go into the page, and out of it.
+
+/**
+ * Collects the target if it is a file input, and reports whether it is.
+ * @param {Target & {count: number}} request `count` is how many files it has to take
+ */
+function collectFileInput(request) {
+  const resolved = startActionOnControl(request);
+  const { el, describe } = resolved;
+  checkEnabled(resolved);
+  if (!isFileInput(el)) return false;
+  if (request.count > 1 && !el.multiple) throw new Refusal(`${describe()} takes only one file`);
+  collected = [el];
+  return true;
+}
+
+/** @param {Target} target */
+function clearFiles(target) {
+  const resolved = startActionOnControl(target);
+  const { el, describe } = resolved;
+  checkEnabled(resolved);
+  if (!isFileInput(el)) throw new Refusal(`${describe()} is no file input`);
+  el.value = "";
+  dispatchInputAndChange(el);
+}
+
+/**
+ * Starts a download of what a target shows or links to.
+ * @param {Target} target
+ */
+async function saveMedia(target) {
+  const { el, describe } = resolveTarget(target);
+  const source = Reflect.get(el, "currentSrc") || Reflect.get(el, "href");
+  if (!source) throw new Refusal(`${describe()} has no media or link to download`);
+  const response = await fetch(source).catch(() => undefined);
+  if (!response?.ok) {
+    const address = truncate(source, QUOTED_VALUE_LIMIT);
+    throw new Refusal(`this page cannot fetch ${address}; open that address, and download it there`);
+  }
+  const link = document.createElement("a");
+  link.download = fileNameOf(source);
+  link.href = URL.createObjectURL(await response.blob());
+  link.click();
+}
+
+/** @param {string} address */
+function fileNameOf(address) {
+  if (!address.startsWith("http")) return "media";
+  return decodeURIComponent(new URL(address).pathname.split("/").at(-1) ?? "");
+}
+
+const fileRequests = { collectFileInput, clearFiles, saveMedia };
