@@ -53,7 +53,11 @@ var automationFlags = []string{
 	"--enable-features=CDPScreenshotNewSurface",
 }
 
-var headlessFlags = []string{"--headless", "--hide-scrollbars", "--mute-audio", "--disable-gpu"}
+var headlessFlags = []string{
+	"--headless", "--hide-scrollbars", "--mute-audio", "--disable-gpu",
+	// On a machine with no mouse, pages would be told so, and would drop their hover styles.
+	"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+}
 
 // A browserProcess is a browser that the runtime started.
 type browserProcess struct {

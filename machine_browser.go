@@ -108,7 +108,7 @@ func browserCommand(cfg browserConfig, profile browserProfile, flags ...string) 
 		return nil, err
 	}
 	args := slices.Concat(profile.flags(), m.browserFlags(), cfg.Args, flags)
-	cmd := exec.Command(path, mergeFeatureLists(args)...)
+	cmd := exec.Command(path, mergeListFlags(args)...)
 	// A crash dump holds what was on the page, and by default would go to the folder of the user's own browser.
 	cmd.Env = append(inheritEnv(accountVars), "BREAKPAD_DUMP_LOCATION="+filepath.Join(profile.dir, "Crashpad"))
 	return cmd, nil
@@ -153,16 +153,24 @@ func isSharedMemoryScarce() bool {
 	return shm.Bavail*uint64(shm.Bsize) < enoughBytes
 }
 
-// mergeFeatureLists has each list of features take in the earlier ones. The browser reads only the last list,
+// mergeListFlags has each flag that holds a list take in the earlier ones. The browser reads only the last list,
 // and the user may have given one too.
-func mergeFeatureLists(args []string) []string {
-	for _, flag := range []string{"--enable-features=", "--disable-features="} {
+func mergeListFlags(args []string) []string {
+	const settingsFlag = "--blink-settings="
+	for _, flag := range []string{"--enable-features=", "--disable-features=", settingsFlag} {
 		var lists []string
 		for i, arg := range args {
-			if list, ok := strings.CutPrefix(arg, flag); ok {
-				lists = append(lists, list)
-				args[i] = flag + strings.Join(lists, ",")
+			list, ok := strings.CutPrefix(arg, flag)
+			if !ok {
+				continue
 			}
+			if flag == settingsFlag {
+				// Of two values for a setting the last holds, and the user's flags come before ours.
+				lists = slices.Insert(lists, 0, list)
+			} else {
+				lists = append(lists, list)
+			}
+			args[i] = flag + strings.Join(lists, ",")
 		}
 	}
 	return args
