@@ -8,12 +8,17 @@ NODE_MODULES = testdata/node_modules/.installed
 PEER = .tools/agent-browser/node_modules/agent-browser/package.json
 NEW_NODE = .tools/node24/bin/node
 HOSTS = testdata/hosts/node_modules/.installed
+GITEA_VERSION = 1.25.5
+JUPYTERLAB_VERSION = 4.6.4
+TRIAL_APPS = .tools/gitea-$(GITEA_VERSION)-jupyterlab-$(JUPYTERLAB_VERSION)
+TRIAL_LIBRARIES = testdata/trial/node_modules/.installed
+TRIAL_BUNDLES = testdata/trial/node_modules/.bundles
 
 # Names from the table in scripts/need.sh.
 TEST_NEEDS = chromium fonts-dejavu-core bubblewrap gcc node xvfb xauth zenity xdotool procps python3-doc \
 	git curl systemd dbus at-spi2-core openbox mousepad galculator featherpad gnome-text-editor setxkbmap xclip xterm
 
-.PHONY: bench build dist demo test test-short soak lint clean
+.PHONY: bench build dist demo test test-short trial soak lint clean
 
 build:
 	$(GO_BUILD) -o bin/cuad .
@@ -41,6 +46,12 @@ test-short:
 	@scripts/need.sh bubblewrap procps systemd
 	go test -short .
 
+# Tasks in real web apps. TASK is a pattern for their names.
+COUNT ?= 1
+trial: $(TRIAL_APPS)/.installed $(TRIAL_BUNDLES)/.built
+	@scripts/need.sh chromium fonts-dejavu-core procps git curl jq sqlite3
+	go test -tags trial -count=$(COUNT) -timeout 60m -run 'TestTrial/($(TASK))' . -trial.apps=$(TRIAL_APPS)
+
 bench: build $(PEER)
 	@scripts/need.sh chromium fonts-dejavu-core procps python3-doc xvfb dbus at-spi2-core openbox mousepad pyatspi
 	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m .
@@ -54,13 +65,13 @@ soak:
 lint: $(GOLANGCI) $(NODE_MODULES)
 	@scripts/need.sh node shellcheck
 	@files=$$(gofmt -l *.go) || exit; [ -z "$$files" ] || { echo "run gofmt -w on:" $$files >&2; exit 1; }
-	CGO_ENABLED=0 GOOS=linux go vet .
-	CGO_ENABLED=0 GOOS=darwin go vet .
+	CGO_ENABLED=0 GOOS=linux go vet -tags trial .
+	CGO_ENABLED=0 GOOS=darwin go vet -tags trial .
 	CGO_ENABLED=0 GOOS=linux $(GOLANGCI) run .
 	CGO_ENABLED=0 GOOS=darwin $(GOLANGCI) run .
 	shellcheck .ci/run $(wildcard *.sh scripts/*.sh testdata/*.sh)
 	testdata/node_modules/.bin/prettier --check 'embed/**/*.{js,mjs,ts}' 'testdata/**/*.mjs' 'testdata/browser/*.js' \
-		'!testdata/release-*/**'
+		'testdata/trial/libraries/*.js' '!testdata/release-*/**'
 	@# Prettier leaves long comments and strings as they are.
 	@long=$$(find embed testdata \( -name node_modules -o -name 'release-*' \) -prune -o \
 		\( -name '*.mjs' -o -path 'embed/*.[jt]s' \) -print | \
@@ -73,14 +84,14 @@ lint: $(GOLANGCI) $(NODE_MODULES)
 
 clean:
 	@[ ! -x .demo/cuad ] || .demo/cuad stop --all || true
-	rm -rf bin dist .demo .tools testdata/node_modules testdata/hosts/node_modules
+	rm -rf bin dist .demo .tools testdata/node_modules testdata/hosts/node_modules testdata/trial/node_modules
 
 $(GOLANGCI):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
 
-$(NODE_MODULES): testdata/package-lock.json
+$(NODE_MODULES) $(TRIAL_LIBRARIES): %/node_modules/.installed: %/package-lock.json
 	@scripts/need.sh node npm
-	cd testdata && npm ci --ignore-scripts --no-audit --no-fund
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund
 	@touch $@
 
 # DSH needs a later Node than Debian's.
@@ -96,6 +107,19 @@ $(NEW_NODE):
 $(HOSTS): testdata/hosts/pnpm-lock.yaml | $(NEW_NODE)
 	cd testdata/hosts && PATH="$(CURDIR)/$(dir $(NEW_NODE)):$$PATH" CI=true \
 		npx --yes pnpm@10.34.11 install --frozen-lockfile --ignore-scripts --config.node-linker=hoisted --reporter=silent
+	@touch $@
+
+$(TRIAL_APPS)/.installed:
+	@command -v micromamba >/dev/null || \
+		{ echo "the trial needs micromamba on PATH, to install Gitea and JupyterLab from conda-forge" >&2; exit 1; }
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge \
+		gitea=$(GITEA_VERSION) jupyterlab=$(JUPYTERLAB_VERSION)
+	@touch $@
+
+$(TRIAL_BUNDLES)/.built: $(TRIAL_LIBRARIES) $(wildcard testdata/trial/libraries/*)
+	testdata/trial/node_modules/.bin/esbuild testdata/trial/libraries/*.mjs --outdir=$(@D) --log-level=warning \
+		--bundle --minify --format=esm --loader:.ttf=dataurl
 	@touch $@
 
 $(PEER):

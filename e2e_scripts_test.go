@@ -22,20 +22,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// scriptTestKey finds a script's test among its values.
-type scriptTestKey struct{}
+// scriptWorldKey finds a script's world among its values.
+type scriptWorldKey struct{}
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
+	runScripts(t, "testdata/script")
+}
+
+// runScripts runs the scripts of a folder, each in a world of its own.
+func runScripts(t *testing.T, folder string) {
 	testscript.Run(t, testscript.Params{
-		Dir:  "testdata/script",
+		Dir:  folder,
 		Cmds: scriptCommands,
 		Setup: func(env *testscript.Env) error {
-			env.Values[scriptTestKey{}] = env.T()
-			env.Vars = append(env.Vars, newWorld(env.T().(testing.TB), env.WorkDir).env...)
+			w := newWorld(env.T().(testing.TB), env.WorkDir)
+			env.Values[scriptWorldKey{}] = w
+			env.Vars = append(env.Vars, w.env...)
 			return nil
 		},
 	})
+}
+
+func scriptWorld(ts *testscript.TestScript) *testWorld {
+	return ts.Value(scriptWorldKey{}).(*testWorld)
 }
 
 type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)
@@ -66,7 +76,7 @@ func needsCommand(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func scriptNeeds(ts *testscript.TestScript, need string) {
-	needs(ts.Value(scriptTestKey{}).(testing.TB), need)
+	needs(scriptWorld(ts).t, need)
 }
 
 // exits CODE PROGRAM ARGS... is exec with the exit code checked.

@@ -19,6 +19,7 @@ galculator        galculator         -              galculator
 gcc               gcc,libc6-dev      -              gcc
 git               git                git            git
 gnome-text-editor gnome-text-editor  -              gnome-text-editor
+jq                jq                 jq             jq
 mousepad          mousepad           -              mousepad
 node              nodejs             node           node
 npm               npm                node           npm
@@ -28,6 +29,7 @@ pyatspi           python3-pyatspi    -              /usr/lib/python3/dist-packag
 python3-doc       python3-doc        -              /usr/share/doc/python3/html/index.html
 setxkbmap         x11-xkb-utils      -              setxkbmap
 shellcheck        shellcheck         shellcheck     shellcheck
+sqlite3           sqlite3            sqlite         sqlite3
 systemd           systemd            -              systemd-analyze
 xauth             xauth              -              xauth
 xclip             xclip              -              xclip
