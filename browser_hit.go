@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -18,8 +19,11 @@ type hit struct {
 	// IsOption is set for an option of a <select>, which is chosen with no pointer.
 	IsOption bool `json:"option"`
 	Scrolled bool `json:"scrolled"`
+	// Hidden says why the target cannot be reached. The points are then those at which the pointer may reveal it.
+	Hidden string `json:"hidden"`
 
 	documents []*document // from the target's up to the top one
+	receiver  *document   // gets the input; it is the target's own, or that of a frame inside the target
 }
 
 // A hitPurpose says what the points are wanted for.
@@ -67,12 +71,32 @@ func (d *document) findHit(ctx context.Context, on target, purpose hitPurpose) (
 	if err != nil || found.IsOption {
 		return found, err
 	}
+	if found.Hidden != "" {
+		return hit{}, d.reveal(ctx, found)
+	}
+	return d.completeHit(ctx, found, purpose, on.Force)
+}
+
+// reveal moves the pointer to where it may reveal a hidden target, and returns the refusal that leads to another try.
+func (d *document) reveal(ctx context.Context, around hit) error {
+	around, err := d.completeHit(ctx, around, forPointing, false)
+	if err == nil {
+		err = movePointerTo(ctx, around)
+	}
+	return cmp.Or(err, temporaryRefusal(oneLine(around.Hidden)))
+}
+
+// completeHit follows a hit that d has found into the frame that it is on, if any, and up to the top document.
+func (d *document) completeHit(ctx context.Context, found hit, purpose hitPurpose, force bool) (hit, error) {
+	found.receiver = d
 	if found.Frame != "" {
-		if _, err := d.hitAtPoint(ctx, found.Points[0]); err != nil {
+		inner, err := d.hitAtPoint(ctx, found.Points[0])
+		if err != nil {
 			return hit{}, err
 		}
+		found.receiver = inner.receiver
 	}
-	return d.mapToTop(ctx, found, purpose, on.Force)
+	return d.mapToTop(ctx, found, purpose, force)
 }
 
 // mapToTop turns the points of a hit in d into those of the top document, and keeps those that nothing covers.
@@ -147,6 +171,7 @@ func (d *document) hitAtPoint(ctx context.Context, at point) (hit, error) {
 	}
 	if child == d {
 		found.documents = []*document{d}
+		found.receiver = d
 	} else if found, err = child.hitAtPoint(ctx, found.Points[0]); err != nil {
 		return hit{}, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -17,9 +18,11 @@ import (
 // A gesture is real input on its way to a page. Its events are sent without waiting for each other.
 type gesture struct {
 	tab       *tab
-	modifiers int64 // the bits of the modifier keys that are down
+	document  *document // the one that the input is meant for
+	modifiers int64     // the bits of the modifier keys that are down
 	sent      []pendingReply[cdp.Empty]
 	tabbed    bool // the Tab key was pressed, which may have moved the focus to another frame
+	hasKeys   bool // keys were sent since the last wait
 
 	dialogsBefore int // how many the tab had opened when the gesture began
 	mouseSent     int64
@@ -30,7 +33,7 @@ type gesture struct {
 // beginGesture fails for a call that has been stopped, so that a gesture is sent whole or not at all.
 func (d *document) beginGesture(ctx context.Context) (*gesture, error) {
 	d.tab.activity.markActedOn(d.frame)
-	g := &gesture{tab: d.tab}
+	g := &gesture{tab: d.tab, document: d}
 	d.tab.withLock(func() { g.dialogsBefore = d.tab.dialogs.count })
 	return g, context.Cause(ctx)
 }
@@ -53,7 +56,38 @@ func (g *gesture) wait(ctx context.Context) error {
 		g.tabbed = false
 		waitForFocusToLand(ctx, g.tab)
 	}
+	// The keys that are held during a click go wherever the focus is, so there the press is checked instead.
+	if g.hasKeys && g.mouseSent == 0 {
+		g.hasKeys = false
+		return g.document.checkReceived(ctx, keyInput)
+	}
 	return nil
+}
+
+// An inputKind is a kind of real input that a document keeps a record of.
+type inputKind string
+
+const (
+	keyInput   inputKind = "key"
+	pressInput inputKind = "press"
+	moveInput  inputKind = "move"
+	wheelInput inputKind = "wheel"
+)
+
+const missedInputRequest pageRequest[inputKind, bool] = "missedInput"
+
+// checkReceived fails if input that was sent did not reach the document. The browser drops input without a word.
+func (d *document) checkReceived(ctx context.Context, kind inputKind) error {
+	missed, err := missedInputRequest.verify(ctx, d, kind)
+	if missed != nil && *missed {
+		return errNotReceived(d.tab)
+	}
+	return err
+}
+
+func errNotReceived(t *tab) error {
+	return fmt.Errorf("the input was sent, but the page did not receive it; a dialog of the browser's own may be open "+
+		"in tab %s, so reload() it or, if that does not help, use a new tab", t.id)
 }
 
 // wasCutShort reports, after wait, whether the browser threw a mouse event away because an earlier one opened a dialog.
@@ -215,6 +249,7 @@ func (g *gesture) keysDown(keys []keyName) {
 			event.Commands = macEditingCommands(g.modifiers, k)
 		}
 		g.tabbed = g.tabbed || k == "Tab"
+		g.hasKeys = true
 		g.sent = append(g.sent, cdpSend(g.tab.session, input.DispatchKeyEvent, event))
 	}
 }

@@ -31,8 +31,11 @@ func (t *tab) click(c *call, on target, how mouseClick) error {
 		if err := sendClick(c, found, how); err != nil {
 			return err
 		}
-		isWatched := on.Point == nil && !on.Force
-		return checkClickLanded(c, found, isWatched)
+		leftUnchanged, err := checkClickLanded(c, found, on)
+		if err == nil && leftUnchanged && how.notesUnchanged {
+			err = noteUnchangedCheckbox(c, found.documents[0])
+		}
+		return err
 	})
 }
 
@@ -67,6 +70,8 @@ type inputOutcome struct {
 	Press   pressOutcome `json:"outcome"`
 	Hit     string       `json:"hit"`     // the element that a missed press would have hit
 	Invalid string       `json:"invalid"` // the field for which the browser held a form back
+	// LeftUnchanged is set if the press was on a checkbox or the like, which is still as it was.
+	LeftUnchanged bool `json:"unchanged"`
 }
 
 type pressOutcome string
@@ -93,17 +98,22 @@ func (d *document) readInputOutcome(ctx context.Context) (*inputOutcome, error) 
 }
 
 // checkClickLanded asks each document where a press landed. One that was swallowed did nothing, and may be made again.
-func checkClickLanded(ctx context.Context, found hit, isWatched bool) error {
-	var failure error
-	for i, d := range found.documents {
+// It also reports whether the press was on a checkbox that has not changed.
+func checkClickLanded(ctx context.Context, found hit, on target) (leftUnchanged bool, failure error) {
+	isWatched := on.Point == nil && !on.Force
+	if !isWatched || found.Frame != "" {
+		failure = found.receiver.checkReceived(ctx, pressInput)
+	}
+	for _, d := range found.documents {
 		outcome, err := d.readInputOutcome(ctx)
 		if err != nil {
-			return err
+			return false, err
 		}
-		if outcome == nil || !isWatched {
+		if outcome == nil {
 			continue
 		}
-		wasMeantHere := i == 0 && found.Frame == ""
+		isReceiver := d == found.receiver
+		leftUnchanged = leftUnchanged || isReceiver && outcome.LeftUnchanged
 		switch {
 		case outcome.Press == pressMissed:
 			failure = temporaryRefusal(
@@ -111,11 +121,11 @@ func checkClickLanded(ctx context.Context, found hit, isWatched bool) error {
 		case outcome.Press == pressSlipped:
 			failure = errors.New("the element was pressed, but moved away before the release, so it got no click; " +
 				"observe before you try again")
-		case outcome.Press == pressUnseen && wasMeantHere:
-			failure = errors.New("the click was sent, but did not reach its element; observe before you try again")
+		case outcome.Press == pressUnseen && isWatched && isReceiver && failure == nil:
+			failure = errNotReceived(d.tab)
 		}
 	}
-	return failure
+	return leftUnchanged, failure
 }
 
 func hoverTarget(c *call, t *tab, _ none) error {
@@ -123,12 +133,19 @@ func hoverTarget(c *call, t *tab, _ none) error {
 	if err != nil {
 		return err
 	}
-	g, err := found.documents[0].beginGesture(c)
+	return movePointerTo(c, found)
+}
+
+func movePointerTo(ctx context.Context, found hit) error {
+	g, err := found.documents[0].beginGesture(ctx)
 	if err != nil {
 		return err
 	}
 	g.move(found.Points[0])
-	return g.wait(c)
+	if err := g.wait(ctx); err != nil {
+		return err
+	}
+	return found.receiver.checkReceived(ctx, moveInput)
 }
 
 func (t *tab) scroll(c *call, on target, by scrollDistance) error {
@@ -229,7 +246,21 @@ const (
 	checkboxStateRequest pageRequest[target, checkboxState] = "checkboxState"
 	stillCheckedRequest  pageRequest[none, bool]            = "stillChecked"
 	expandedStateRequest pageRequest[target, *bool]         = "expandedState"
+
+	unchangedCheckboxRequest pageRequest[none, string] = "unchangedCheckbox"
 )
+
+// noteUnchangedCheckbox settles first, since a page may ask its server before it shows the tick.
+func noteUnchangedCheckbox(c *call, d *document) error {
+	if err := d.tab.settle(c); err != nil {
+		return err
+	}
+	state, err := unchangedCheckboxRequest.verify(c, d, none{})
+	if state != nil && *state != "" {
+		c.note("after the click, " + oneLine(*state))
+	}
+	return err
+}
 
 func (t *tab) checkbox(c *call, on target) (checkbox, error) {
 	state, d, err := checkboxStateRequest.queryAt(c, t, on, targetOnly)

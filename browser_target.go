@@ -18,9 +18,9 @@ const (
 	retryTargetEvery  = 20 * time.Millisecond
 	// searchRootsEvery is how many tries of a locator go by between two searches for closed shadow roots.
 	searchRootsEvery = 10
-	// maxIndexTries is small because an element with an index was there when it was observed.
-	// Only what is under way in the page can help.
-	maxIndexTries   = 3
+	// settlingTries is how many tries of an index are followed by settling. Its element was there when it was
+	// observed, so what is in the way is most likely under way in the page, and may take longer than the limit.
+	settlingTries   = 2
 	maxShownLocator = 300
 )
 
@@ -37,15 +37,15 @@ func withTarget(c *call, t *tab, on target, try func(d *document, local target) 
 			return nil
 		}
 		if on.Steps == nil {
-			if !isTemporary(err) || tries == maxIndexTries {
+			switch {
+			case !isTemporary(err), tries > settlingTries && left() <= 0:
 				return err
-			}
-			// A read has left the queue, and only the operation whose turn it is may settle.
-			if c.op.effect == reads {
-				continue
-			}
-			if err := t.activity.settle(c); err != nil {
-				return err
+			case tries > settlingTries:
+				sleep(c, retryTargetEvery)
+			case c.op.effect != reads: // A read has left the queue, and only the operation whose turn it is may settle.
+				if err := t.activity.settle(c); err != nil {
+					return err
+				}
 			}
 			continue
 		}

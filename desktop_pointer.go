@@ -132,7 +132,3 @@ func (a *desktopApp) locate(c *call, on target) (screenSpot, error) {
 	}
 	return screenSpot{at: centre, area: area}, nil
 }
-
-func (m mouseClick) isPlain() bool {
-	return m.button == leftButton && m.count == 1 && len(m.held) == 0 && m.hold == 0
-}

@@ -88,9 +88,15 @@ type mouseClick struct {
 	count  int
 	held   []keyName     // the keys that are down during the click
 	hold   time.Duration // how long the button stays down
+	// notesUnchanged asks for a note if the click is on a checkbox and leaves that as it was.
+	notesUnchanged bool
 }
 
 func plainClick() mouseClick { return mouseClick{button: leftButton, count: 1} }
+
+func (m mouseClick) isPlain() bool {
+	return m.button == leftButton && m.count == 1 && len(m.held) == 0 && m.hold == 0
+}
 
 // screenshotOptions are those of a tab. The rows for apps offer none of them.
 type screenshotOptions struct {

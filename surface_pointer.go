@@ -43,6 +43,7 @@ func clickTarget(c *call, s surface, a clickArguments) error {
 			return err
 		}
 	}
+	how.notesUnchanged = how.isPlain()
 	return s.click(c, c.target, how)
 }
 

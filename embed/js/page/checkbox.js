@@ -16,4 +16,29 @@ function stillChecked() {
   return el?.isConnected ? checkedState(el) === true : null;
 }
 
-const checkboxRequests = { checkboxState, stillChecked };
+/** @type {{el: Element, state: boolean | "mixed"} | undefined} The control under the last press, as it was then. */
+let pressedCheckbox;
+
+/**
+ * Takes note of the control that a press is on, if a click should change it.
+ * @param {PointerEvent} press
+ */
+function rememberPressedCheckbox({ clientX, clientY }) {
+  const receiver = receiverOfClickOn(elementAt(clientX, clientY));
+  const el = receiver instanceof HTMLLabelElement ? receiver.control : receiver;
+  pressedCheckbox = undefined;
+  if (!el || !CHECKABLE_ROLES.has(roleOf(el)) || !el.matches("input, [aria-checked]")) return;
+  const state = checkedState(el);
+  const staysOn = state === true && roleOf(el).endsWith("radio");
+  if (!staysOn) pressedCheckbox = { el, state };
+}
+
+/** Describes the control under the last press if it is as it was, and else returns "". */
+function unchangedCheckbox() {
+  if (!pressedCheckbox) return "";
+  const { el, state } = pressedCheckbox;
+  if (![el, ...labelsOf(el)].some(isVisible) || checkedState(el) !== state) return "";
+  return `${describeElement(el)} is still ${{ true: "checked", false: "unchecked", mixed: "mixed" }[`${state}`]}`;
+}
+
+const checkboxRequests = { checkboxState, stillChecked, unchangedCheckbox };

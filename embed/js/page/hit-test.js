@@ -9,9 +9,15 @@ function reaches(el, hit) {
   if (!hit) return false;
   if (encloses(el, hit)) return true;
   if (hit === controlAround(el) && styleOf(el).pointerEvents === "none") return true;
-  const receiver = closest(hit, (outer) => outer instanceof HTMLLabelElement || isInteractive(outer));
+  const receiver = receiverOfClickOn(hit);
   return receiver instanceof HTMLLabelElement && receiver.control === el;
 }
+
+/**
+ * Returns the control or the label that a click on an element goes to.
+ * @param {Element | null} hit
+ */
+const receiverOfClickOn = (hit) => closest(hit, (outer) => outer instanceof HTMLLabelElement || isInteractive(outer));
 
 const viewportSize = () => ({ width: innerWidth, height: innerHeight });
 
@@ -64,12 +70,16 @@ function bringIntoView({ el, rects }, block) {
  * @typedef {{points: Point[], cover?: Element | null}} HitTest
  */
 
+/** This lets a hit test accept the controls inside its target, for input that presses nothing. */
+const ANY_PART = true;
+
 /**
  * Tries a target's points without scrolling.
  * @param {Resolved} resolved
+ * @param {boolean} [anyPart]
  * @returns {HitTest}
  */
-function hitTest({ el, rects }) {
+function hitTest({ el, rects }, anyPart) {
   /** @type {Point[]} */
   const points = [];
   let cover;
@@ -78,7 +88,7 @@ function hitTest({ el, rects }) {
     const control = hit && controlAround(hit);
     // A click on a row must not land on the row's Delete button.
     const onInnerControl = control && control !== el && encloses(el, control) && !(el instanceof HTMLLabelElement);
-    if (onInnerControl || !reaches(el, hit)) {
+    if ((onInnerControl && !anyPart) || !reaches(el, hit)) {
       cover ??= hit;
       continue;
     }
@@ -95,26 +105,68 @@ const SCROLL_POSITIONS = ["center", "end", "start"];
 /**
  * Tries a target's points where it is, and then scrolled to one place after another, until some reach it.
  * @param {Resolved} resolved
+ * @param {boolean} [anyPart]
  * @returns {HitTest}
  */
-function hitTestWithScrolling(resolved) {
-  let { points, cover } = hitTest(resolved);
+function hitTestWithScrolling(resolved, anyPart) {
+  let { points, cover } = hitTest(resolved, anyPart);
   for (const block of SCROLL_POSITIONS) {
     if (points.length) break;
     bringIntoView(resolved, block);
-    const attempt = hitTest(resolved);
+    const attempt = hitTest(resolved, anyPart);
     points = attempt.points;
     cover ??= attempt.cover;
   }
+  if (!points.length && cover && !encloses(resolved.el, cover)) points = scrollPastCovers(resolved, anyPart);
   if (points.length) return { points };
 
   // The target may be filled by a single control, as a list item that is just a link is.
   const { el } = resolved;
   const control = cover && controlAround(cover);
-  if (control && encloses(el, control) && queryDeep(el, "*").filter(isInteractive).length === 1) {
+  if (control && control !== el && encloses(el, control) && drawnInside(el).filter(isInteractive).length === 1) {
     return hitTestWithScrolling(redirected(resolved, control));
   }
   return { points, cover };
+}
+
+/** The places in a pane to which a covered target is scrolled, as shares of the pane, from the middle outwards. */
+const PLACES_IN_PANE = Array.from({ length: 19 }, (_, i) => 0.5 + Math.ceil(i / 2) * (i % 2 ? 0.05 : -0.05));
+
+/**
+ * Looks for a gap between sticky headers, footers and frozen columns, and returns the points that reach a target there.
+ * If there is no gap, the panes are left as they were.
+ * @param {Resolved} resolved
+ * @param {boolean} [anyPart]
+ */
+function scrollPastCovers(resolved, anyPart) {
+  const { el, rects } = resolved;
+  if (!rects().length) return [];
+  const [across, down] = AXES.map((axis) => {
+    const panes = panesAround(parentOf(el), axis);
+    const offsets = panes.map((pane) => pane[axis.offset]);
+    /** @param {number} place */
+    const moveTo = (place) => {
+      for (const pane of panes) {
+        const view = viewOf(pane);
+        const distance = middleOf(rects()[0], axis) - (view[axis.start] + view[axis.size] * place);
+        scrollPaneTo(pane, axis, pane[axis.offset] + distance);
+      }
+    };
+    const restore = () => panes.forEach((pane, i) => scrollPaneTo(pane, axis, offsets[i]));
+    return { places: panes.length ? PLACES_IN_PANE : [0], moveTo, restore };
+  });
+  for (const y of down.places) {
+    down.moveTo(y);
+    for (const x of across.places) {
+      across.moveTo(x);
+      const [middle] = samplePoints(rects());
+      const points = middle && reaches(el, elementAt(...middle)) ? hitTest(resolved, anyPart).points : [];
+      if (points.length) return points;
+    }
+  }
+  across.restore();
+  down.restore();
+  return [];
 }
 
 /**
@@ -142,7 +194,7 @@ function unreachable({ el, describe }, cover) {
  * @param {Resolved} resolved
  */
 function reachablePoints(resolved) {
-  if (resolved.el === document.documentElement) return samplePoints([new DOMRect(0, 0, innerWidth, innerHeight)]);
+  if (resolved.el === document.documentElement) return samplePoints([viewportRect()]);
   const labels = labelsOf(resolved.el).map((label) => redirected(resolved, label));
   const candidates = [resolved, ...labels].filter(({ el }) => isVisible(el));
   if (!candidates.length) throw notVisible(resolved);

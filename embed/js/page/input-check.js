@@ -63,7 +63,7 @@ function slippedAway(el, { clientX: x, clientY: y, target }) {
   if (!isVisible(el)) return false;
   if (reaches(el, /** @type {Element} */ (target)) || reaches(el, elementAt(x, y))) return false;
   const rects = [el, ...labelsOf(el)].flatMap(rectsOf);
-  return !rects.some((rect) => x >= rect.left && x <= rect.right && y >= rect.top && y <= rect.bottom);
+  return !rects.some((rect) => isInside(rect, [x, y]));
 }
 
 /** @param {Event} event */
@@ -72,31 +72,100 @@ function recordValidationFailure(event) {
   validationFailure ??= `${describeElement(field)}: ${field.validationMessage}`;
 }
 
-function listenForClicks() {
+// While the browser shows a dialog of its own, it drops all input, and tells Go that it was delivered.
+
+/** @typedef {"key" | "press" | "move" | "wheel"} InputKind */
+
+/** @type {Record<string, InputKind>} The kind of input that each event is a sign of. */
+const KIND_OF_EVENT = {
+  keydown: "key",
+  keyup: "key",
+  pointerdown: "press",
+  pointerup: "press",
+  pointermove: "move",
+  wheel: "wheel",
+};
+
+/** @type {Set<InputKind>} What has arrived since the action began, or since Go last asked. */
+const receivedInput = new Set();
+
+/** @param {Event} event */
+function recordInput(event) {
+  if (!event.isTrusted) return;
+  receivedInput.add(KIND_OF_EVENT[event.type]);
+  if (event.type === "pointerdown") rememberPressedCheckbox(/** @type {PointerEvent} */ (event));
+}
+
+/** A listener for this event shows whether the others are still there. A call of document.open() removes them all. */
+const PROBE_EVENT = `probe-${Math.random()}`;
+
+/** @param {Event} event */
+function answerProbe(event) {
+  event.preventDefault();
+}
+
+/** Adds the listeners unless they are there, and reports whether they were. */
+function listenForInput() {
+  if (!dispatchEvent(new Event(PROBE_EVENT, { cancelable: true }))) return true;
+  addEventListener(PROBE_EVENT, answerProbe);
+  for (const type of Object.keys(KIND_OF_EVENT)) addEventListener(type, recordInput, { capture: true, passive: true });
   for (const type of CLICK_EVENTS) addEventListener(type, checkClickEvent, true);
   addEventListener("invalid", recordValidationFailure, true);
+  return false;
 }
 
 // Listeners run in the order in which they were added, so these have to come before the page's own.
-listenForClicks();
+listenForInput();
+
+/**
+ * Reports whether input of a kind has failed to arrive. Where that cannot be known, it has not.
+ * @param {InputKind} kind
+ */
+function missedInput(kind) {
+  const wasListening = listenForInput();
+  if (receivedInput.delete(kind) || !wasListening || document.contentType === "application/pdf") return false;
+  return kind !== "key" || !keysGoElsewhere();
+}
+
+/** Reports whether keys go to another frame, or to the list or the calendar that a control has opened. */
+function keysGoElsewhere() {
+  const focused = focusedElement();
+  if (window !== window.top && !document.hasFocus()) return true;
+  if (!focused) return false;
+  if (focused.matches(FRAME_OWNERS)) return true;
+  const hasPopup = focused instanceof HTMLSelectElement || isPicker(focused);
+  return hasPopup && (!CSS.supports("selector(:open)") || focused.matches(":open"));
+}
 
 /**
  * Starts to check the next click. With no element, any press in this document is a miss, as it was meant for a frame.
  * @param {Element} [el]
  */
 function startClickCheck(el) {
-  listenForClicks(); // A call of document.open() removes all listeners.
   clickCheck = { el, deadline: performance.now() + CLICK_CHECK_MS, outcome: "nothing" };
 }
 
+/** Forgets what earlier input did. */
 function clearInputOutcome() {
+  listenForInput();
+  receivedInput.clear();
   clickCheck = undefined;
   validationFailure = undefined;
 }
 
+/** Says where the press has landed, and lets the click check go on. */
+function pressOutcome() {
+  return clickCheck?.outcome ?? "nothing";
+}
+
 /** Ends the click check, and says what became of the input. */
 function inputOutcome() {
-  const report = { outcome: clickCheck?.outcome ?? "nothing", hit: clickCheck?.hit, invalid: validationFailure };
+  const report = {
+    outcome: pressOutcome(),
+    hit: clickCheck?.hit,
+    invalid: validationFailure,
+    unchanged: clickCheck?.outcome !== "missed" && Boolean(unchangedCheckbox()),
+  };
   clearInputOutcome();
   return report;
 }

@@ -59,6 +59,25 @@ function queryDeep(scope, selector) {
 }
 
 /**
+ * Returns what queryDeep does, and also what is slotted into the scope from outside, as a dialog's content may be.
+ * @param {Scope} scope
+ * @param {string} [selector]
+ * @returns {Element[]}
+ */
+function drawnInside(scope, selector = "*") {
+  const found = queryDeep(scope, selector);
+  if (!(scope instanceof Element) || rootOf(scope) === document) return found;
+  for (const slot of [scope, ...scope.querySelectorAll("slot")]) {
+    if (!(slot instanceof HTMLSlotElement)) continue;
+    for (const el of slot.assignedElements()) {
+      if (el.matches(selector)) found.push(el);
+      for (const inner of drawnInside(el, selector)) found.push(inner);
+    }
+  }
+  return found;
+}
+
+/**
  * Reports whether an element matches one of a step's chains, where a shadow host counts as its root's parent.
  * @param {Element} el
  * @param {string[]} chain
@@ -227,15 +246,15 @@ function search(scope, step) {
     case "xpath":
       return queryXPath(scope, value);
     case "role":
-      return queryDeep(scope, "*").filter((el) => matchesRole(el, step, matches));
+      return drawnInside(scope).filter((el) => matchesRole(el, step, matches));
     case "text": {
-      const inside = queryDeep(scope, "*");
+      const inside = drawnInside(scope);
       return innermostWithText(scope instanceof Element ? [scope, ...inside] : inside, matches);
     }
     case "label":
-      return queryDeep(scope, POSSIBLY_LABELLED).filter((el) => labelTextsOf(el).some(matches));
+      return drawnInside(scope, POSSIBLY_LABELLED).filter((el) => labelTextsOf(el).some(matches));
     default: // The step matches the text of an attribute.
-      return queryDeep(scope, `[${value}]`).filter((el) => matches(el.getAttribute(value) ?? ""));
+      return drawnInside(scope, `[${value}]`).filter((el) => matches(el.getAttribute(value) ?? ""));
   }
 }
 

@@ -1,33 +1,59 @@
 // Where the pointer has to go, in this document and through the frames around it.
 
 /**
- * Starts a pointer action, and returns the points at which to do it. An option of a <select> has none to press.
+ * Starts a pointer action, and returns the points at which to do it. If the pointer may reveal a target that cannot be
+ * reached, the answer has the points to hover instead, and the refusal to give meanwhile.
  * @param {Target & {press?: boolean}} request
  */
-function findPoints(request) {
-  const resolved = resolveTarget(request);
-  const { el } = resolved;
-  const checksClick = request.press && !request.force;
-  actionElement = el;
+async function findPoints(request) {
   clearInputOutcome();
+  try {
+    return await findPointsOfTarget(request);
+  } catch (error) {
+    const mayBeHidden = error instanceof TemporaryRefusal && !(error instanceof NotReady) && !request.force;
+    const points = mayBeHidden ? revealingPoints(request) : [];
+    if (!points.length) throw error;
+    return { points, hidden: /** @type {Refusal} */ (error).message };
+  }
+}
+
+/**
+ * Returns the points at which the pointer reaches a target. An option of a <select> has none to press.
+ * @param {Target & {press?: boolean}} request
+ */
+async function findPointsOfTarget(request) {
+  const { press, force } = request;
+  let resolved = resolveTarget(request);
+  // The page may change while the target's motion is watched.
+  if (!force && (await waitedForMotion(resolved))) resolved = resolveTarget(request);
+  const { el } = resolved;
+  const checksClick = press && !force;
+  actionElement = el;
   if (checksClick) checkEnabled(resolved);
-  if (request.press && el instanceof HTMLOptionElement && el.closest("select")) return { option: true };
+  if (press && el instanceof HTMLOptionElement && el.closest("select")) return { option: true };
 
-  if (request.force) bringIntoView(resolved, "nearest");
-  const points = request.force ? samplePoints(resolved.rects()) : reachablePoints(resolved);
+  if (force) bringIntoView(resolved, "nearest");
+  const points = force ? samplePoints(resolved.rects()) : reachablePoints(resolved);
   if (!points.length) throw notVisible(resolved);
-
-  // Input on a frame goes to that frame's document, which Go has to approve first.
-  const ownPoints = points.filter((point) => !frameOwnerAt(point));
-  const owner = ownPoints.length ? undefined : frameOwnerAt(points[0]);
-  if (checksClick) startClickCheck(owner ? undefined : el);
+  const found = hitOf(points);
+  if (checksClick) startClickCheck(found.frame ? undefined : el);
   const [box] = resolved.rects();
   return {
-    points: owner ? [points[0]] : ownPoints,
-    frame: owner && frameIdOf(owner),
+    ...found,
     width: Math.min(box?.width ?? Infinity, innerWidth),
     height: Math.min(box?.height ?? Infinity, innerHeight),
   };
+}
+
+/**
+ * Keeps the points that are in this document. If all are on frames, it keeps one and names its frame, since the input
+ * then goes to that frame's document, which Go has to approve first.
+ * @param {Point[]} points
+ */
+function hitOf(points) {
+  const ownPoints = points.filter((point) => !frameOwnerAt(point));
+  const owner = ownPoints.length ? undefined : frameOwnerAt(points[0]);
+  return { points: owner ? [points[0]] : ownPoints, frame: owner && frameIdOf(owner) };
 }
 
 /** @param {Point} point */
@@ -104,20 +130,4 @@ function frameAt({ point }) {
   return { frame: frameIdOf(owner), points: [inner] };
 }
 
-/** A page that is not being drawn gets no animation frames, so each is waited for only this long. */
-const ANIMATION_FRAME_WAIT_MS = 100;
-
-function nextAnimationFrame() {
-  return new Promise((resolve) => {
-    requestAnimationFrame(resolve);
-    setTimeout(resolve, ANIMATION_FRAME_WAIT_MS);
-  });
-}
-
-/** Waits until the screen has caught up with a scroll, which is so when the frame after the next one starts. */
-async function waitForPaint() {
-  await nextAnimationFrame();
-  await nextAnimationFrame();
-}
-
-const pointerRequests = { findPoints, mapFromFrame, frameAt, waitForPaint, inputOutcome };
+const pointerRequests = { findPoints, mapFromFrame, frameAt, waitForPaint, inputOutcome, missedInput };

@@ -44,12 +44,10 @@ function resolveTarget({ index, steps }) {
   if (steps) return resolvedElement(nearestElement(locateOne(steps)));
   const { node, textNodes, name } = itemAt(index ?? -1);
   if (!textNodes) return resolvedElement(nearestElement(node));
-  const range = new Range();
-  range.setStartBefore(textNodes[0]);
-  range.setEndAfter(textNodes[textNodes.length - 1]);
+  const lastNode = textNodes[textNodes.length - 1];
   return {
-    el: nearestElement(range.commonAncestorContainer),
-    rects: () => [...range.getClientRects()].filter(hasArea),
+    el: closest(textNodes[0], (outer) => encloses(outer, lastNode)) ?? document.documentElement,
+    rects: () => textNodes.flatMap(rectsOfText),
     describe: () => `the text ${quote(truncate(name, QUOTED_NAME_LIMIT))}`,
   };
 }
@@ -60,10 +58,13 @@ function resolveTarget({ index, steps }) {
  */
 const controlAround = (el) => closest(el, isInteractive);
 
+/** The refusal of a target that is there, but cannot take input yet. Moving the pointer would not help. */
+class NotReady extends TemporaryRefusal {}
+
 /** @param {Resolved} resolved */
 function checkEnabled({ el, describe }) {
   const control = el instanceof HTMLLabelElement ? el.control : controlAround(el);
-  if (control && isDisabled(control)) throw new TemporaryRefusal(`${describe()} is disabled`);
+  if (control && isDisabled(control)) throw new NotReady(`${describe()} is disabled`);
 }
 
 /** @param {Resolved} resolved */
