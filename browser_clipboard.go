@@ -95,7 +95,7 @@ func (m *tabManager) serveClipboardLocked(f *frame, payload string) {
 		entries = append([]clipboardEntry{}, m.clipboard...)
 	}
 	// The entries are wrapped in a list, since cdproto would leave out an argument that is null or empty.
-	const deliver = `([entries]) => window[Symbol.for("cuad")].deliver(entries)`
+	const deliver = `(wrapped) => ` + mainWorldEntry + `.deliver(wrapped[0])`
 	f.main.callFunction(deliver, byValue([][]clipboardEntry{entries}))
 }
 

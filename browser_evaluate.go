@@ -32,17 +32,18 @@ func (code *pageCode) decodeArgument(name string, raw json.RawMessage) error {
 
 // declaration returns a function that takes {arg} and the elements, and calls the code with parameters.
 // The code stands outside the wrapper's scope, so that none of the wrapper's names hides one of the page's.
+// Each promise is awaited, since returning one would call the page's Promise.prototype.then.
 func (code pageCode) declaration(parameters string) string {
 	source := strings.TrimRight(code.source, "; \t\r\n")
 	value := "source"
 	if !code.isFunction {
 		// An expression may await, and its value may itself be a function.
-		source = "async () => (" + source + "\n)"
+		source = "async () => await (" + source + "\n)"
 		value = "await source()"
 	}
-	return `((source) => ({arg}, ...elements) => window[Symbol.for("cuad")].evaluate(async () => {
+	return `((source) => ({arg}, ...elements) => ` + mainWorldEntry + `.evaluate(async () => {
 		const value = ` + value + `;
-		return typeof value === "function" ? value(` + parameters + `) : value;
+		return typeof value === "function" ? await value(` + parameters + `) : value;
 	}))((` + source + "\n))"
 }
 
@@ -135,13 +136,13 @@ func (d *document) evaluate(
 		return nil, fmt.Errorf("evaluate threw %s", shortLine(exceptionText(reply.ExceptionDetails), maxShownException))
 	}
 
-	// main-world.js returns the JSON of {value} as text.
+	// embed/js/main-world/evaluate.js returns the JSON of {value} as text.
 	var text string
 	var returned struct {
 		Value json.RawMessage `json:"value"`
 	}
 	if decodeCDP(reply.Result.Value, &text) != nil || json.Unmarshal([]byte(text), &returned) != nil {
-		return nil, errors.New("the page has tampered with JSON, so evaluate cannot return a value")
+		return nil, errors.New("evaluate ran, but the page has changed how promises work, so its value was lost")
 	}
 	return pageValue(returned.Value), nil
 }

@@ -10,7 +10,13 @@ import (
 
 // Each document gets two scripts before its own: one in the page's world, and one in a world of cuad's.
 
-var mainWorldScript = sync.OnceValue(func() string { return embeddedText("js/main-world/main-world.js") })
+// mainWorldEntry is the object of embed/js/main-world/entry.js.
+const mainWorldEntry = "window.__cuad__"
+
+var mainWorldScript = sync.OnceValue(func() string {
+	return fmt.Sprintf(`%s || (() => {"use strict";%s})()`,
+		mainWorldEntry, joinScripts("js/main-world/", "natives.js", "entry.js"))
+})
 
 var isolatedScript = sync.OnceValue(func() string {
 	// As a global, getComputedStyle would be looked up in the window for each element of a walk.

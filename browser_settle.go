@@ -131,11 +131,17 @@ func (a *activity) waitOnce(
 	return busy, changedMeanwhile, nil
 }
 
-// A quietReport is the answer of waitForQuiet in embed/js/main-world/.
+type quietArguments struct {
+	Limit int64 `json:"limitMs"`
+}
+
+// A quietReport is what a document says once it has gone quiet, or was given up on.
 type quietReport struct {
 	Busy      string `json:"busy"`
 	Downloads int    `json:"downloads"`
 }
+
+const waitForQuietRequest pageRequest[quietArguments, quietReport] = "waitForQuiet"
 
 // waitForQuiet waits for a frame's timers and transitions, and names those that it gave up on.
 func (a *activity) waitForQuiet(ctx context.Context, f *frame, limit time.Duration) (busy string, err error) {
@@ -144,15 +150,12 @@ func (a *activity) waitForQuiet(ctx context.Context, f *frame, limit time.Durati
 	if err != nil {
 		return "", err
 	}
-	// The page can replace all that this runs on, so neither its time nor its words are trusted.
-	const maxBusyLength = 20
-	ctx, cancel := context.WithTimeoutCause(ctx, max(limit, 0)+2*stuckLimit, errTimedOut)
-	defer cancel()
-	const function = `async (ms) => ({value: await window[Symbol.for("cuad")]?.waitForQuiet(ms)})`
-	reply := d.main.callFunction(function, byValue(limit.Milliseconds()))
-	report, err := decodePageAnswer[quietReport](reply.awaitUnless(ctx, t, d.main.session, t.obstacleOrLeavingLocked))
+	report, err := waitForQuietRequest.verify(ctx, d, quietArguments{limit.Milliseconds()})
+	if report == nil {
+		return "", err
+	}
 	t.withLock(func() { t.downloads.expected += report.Downloads })
-	return shortLine(report.Busy, maxBusyLength), err
+	return report.Busy, err
 }
 
 // finishJob ends a job that may have acted. What its last action set off, such as a new tab, a download or an error,

@@ -79,6 +79,7 @@ function collectElements(request) {
 /** Go names a request by its key here. Each takes one JSON value, and returns one or throws. */
 const requests = {
   tree,
+  waitForQuiet,
   title: () => document.title.toWellFormed(),
   read,
   checkState,
