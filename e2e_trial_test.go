@@ -86,16 +86,8 @@ const giteaUser, giteaPassword = "ada", "analytical-engine"
 
 // gitea starts a new Gitea with one user. It sets $APP, and $GITEA to the folder of its data.
 func giteaCommand(ts *testscript.TestScript, _ bool, _ []string) {
-	// Gitea inherits its socket, so nothing else can take the port first.
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	ts.Check(err)
-	defer listener.Close()
-	socket, err := listener.File()
-	ts.Check(err)
-	defer socket.Close()
-
 	account, credential := giteaAccount(ts)
-	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	port := freePort(ts)
 	settings := strings.NewReplacer("$USER", account, "$PORT", port).Replace(ts.ReadFile(trialFile("gitea.ini")))
 	folder := layOutGitea(ts, account, settings)
 	gitea := func(args ...string) *exec.Cmd {
@@ -106,13 +98,19 @@ func giteaCommand(ts *testscript.TestScript, _ bool, _ []string) {
 		return cmd
 	}
 
-	server := gitea("web")
-	server.Env = append(server.Env, "LISTEN_FDS=1")
-	server.ExtraFiles = []*os.File{socket}
-	useApp(ts, startApp(ts, server, `AppURL\(ROOT_URL\): (http://[\d.:]+)/`))
+	useApp(ts, startApp(ts, gitea("web"), `(?s)Listen: (http://[\d.:]+).*Starting new Web server`))
 	mustRun(scriptWorld(ts).t, gitea("admin", "user", "create", "--username", giteaUser, "--password", giteaPassword,
 		"--email", "ada@example.com", "--must-change-password=false"))
 	ts.Setenv("GITEA", folder)
+}
+
+// freePort returns a port that was free just now. Gitea cannot be handed an open socket instead, because it takes that
+// for a restart and ends its parent.
+func freePort(ts *testscript.TestScript) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ts.Check(err)
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
 // layOutGitea returns a new folder of the account's, with the program and its settings. The checkout and the script's
