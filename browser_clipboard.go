@@ -136,13 +136,16 @@ type clipboardEvent struct {
 const clipboardEventRequest pageRequest[clipboardEvent, map[string]string] = "clipboardEvent"
 
 // useClipboard copies to the runtime's clipboard, or pastes from it, at the focus.
-func (d *document) useClipboard(ctx context.Context, kind clipboardEventType) error {
+func (d *document) useClipboard(c *call, kind clipboardEventType) error {
 	m := d.tab.manager
-	event := clipboardEvent{Type: kind}
 	if kind == pasteEvent {
-		event.Texts = m.clipboardTexts()
+		effect, err := d.pasteTexts(c, m.clipboardTexts())
+		if err != nil {
+			return err
+		}
+		return effect(c)
 	}
-	copied, err := d.fireClipboardEvent(ctx, event)
+	copied, err := d.fireClipboardEvent(c, clipboardEvent{Type: kind})
 	if len(copied) == 0 {
 		return err
 	}
@@ -166,14 +169,19 @@ func (d *document) fireClipboardEvent(ctx context.Context, event clipboardEvent)
 }
 
 func (t *tab) paste(c *call, on target, text string, format pasteFormat) (check, error) {
-	d, _, err := giveFocus(c, t, inputArguments{target: on, Text: text})
+	d, _, err := giveFocus(c, t, inputArguments{target: on, Text: text, Way: byPaste})
 	if err != nil {
 		return nil, err
 	}
-	event := clipboardEvent{pasteEvent, map[string]string{plainTextType: text}}
+	texts := map[string]string{plainTextType: text}
 	if format == pasteHTML {
-		event.Texts[htmlType] = text
+		texts[htmlType] = text
 	}
-	_, err = d.fireClipboardEvent(c, event)
-	return nil, err
+	return d.pasteTexts(c, texts)
+}
+
+// pasteTexts pastes at the focus, and returns the check that the text has arrived.
+func (d *document) pasteTexts(ctx context.Context, texts map[string]string) (check, error) {
+	_, err := d.fireClipboardEvent(ctx, clipboardEvent{pasteEvent, texts})
+	return d.checkEntry(textEntry{text: texts[plainTextType]}), err
 }

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -28,15 +25,17 @@ const (
 type fieldState struct {
 	Next     fillStep    `json:"next"`
 	IsSecret bool        `json:"secret"`
-	ByKeys   bool        `json:"keys"`  // it has to be typed a key at a time
-	Frame    cdp.FrameID `json:"frame"` // set if the focus is in a child frame
+	Way      entryWay    `json:"way"`
+	KeysSent int         `json:"keysSent"` // how many characters the page has had already
+	Frame    cdp.FrameID `json:"frame"`    // set if the focus is in a child frame
 }
 
 type inputArguments struct {
 	target
-	Text   string `json:"text"`
-	Typing bool   `json:"typing,omitempty"` // the field has to take text
-	ByKeys bool   `json:"keys,omitempty"`
+	Text   string   `json:"text"`
+	Typing bool     `json:"typing,omitempty"` // the field has to take text
+	Way    entryWay `json:"way,omitempty"`    // the page chooses if this is empty
+	Edits  bool     `json:"edits,omitempty"`  // a key that types or deletes is about to be pressed
 }
 
 // An elementText is an element's text, with what is needed to compare it.
@@ -44,14 +43,11 @@ type elementText struct {
 	Name      string `json:"name"`
 	Text      string `json:"text"`
 	Collapsed bool   `json:"collapsed"`
-	IsSecret  bool   `json:"secret"`
 }
 
 const (
-	beginFillRequest  pageRequest[inputArguments, fieldState]  = "beginFill"
-	endFillRequest    pageRequest[inputArguments, elementText] = "endFill"
-	beginInputRequest pageRequest[inputArguments, fieldState]  = "beginInput"
-	endInputRequest   pageRequest[inputArguments, string]      = "endInput"
+	beginFillRequest  pageRequest[inputArguments, fieldState] = "beginFill"
+	beginInputRequest pageRequest[inputArguments, fieldState] = "beginInput"
 )
 
 func (t *tab) setValue(c *call, on target, value string) (check, error) {
@@ -75,35 +71,13 @@ func (t *tab) setValue(c *call, on target, value string) (check, error) {
 	case fillByClicking:
 		return nil, errIsCheckbox
 	case fillByTyping:
-		if err := d.replaceSelection(c, value); err != nil {
-			return nil, err
-		}
+		return d.enterText(c, field, textEntry{text: value, replaces: true})
 	case fillIsEntered:
+		return d.checkEntry(textEntry{text: value, replaces: true}), nil
 	default:
 		// A dialog opened, on the change or already on the focus, so the page has not answered.
 		return nil, fmt.Errorf("tab %s %w, so the value may not be set; answer it, and observe", t.id, errDialog)
 	}
-	return checkValue(value, func(c *call) (*fieldText, error) {
-		held, err := endFillRequest.verify(c, d, inputArguments{Text: value})
-		if held == nil {
-			return nil, err
-		}
-		name := oneLine(held.Name)
-		return &fieldText{name: name, text: held.Text, collapsed: held.Collapsed, secret: held.IsSecret}, err
-	}), nil
-}
-
-func (d *document) replaceSelection(ctx context.Context, text string) error {
-	g, err := d.beginGesture(ctx)
-	if err != nil {
-		return err
-	}
-	if text == "" {
-		g.press("Delete")
-	} else {
-		g.insertText(text)
-	}
-	return g.wait(ctx)
 }
 
 // giveFocus gives the focus to the input's target, and returns the document that has it.
@@ -139,59 +113,28 @@ func (t *tab) typeText(c *call, on target, text string, byKeys bool) (check, err
 	if t.dialogs.typeText(on, text, false) {
 		return nil, nil
 	}
-	d, field, err := giveFocus(c, t, inputArguments{target: on, Text: text, Typing: true, ByKeys: byKeys})
+	wanted := inputArguments{target: on, Text: text, Typing: true}
+	if byKeys {
+		wanted.Way = byKeyPresses
+	}
+	d, field, err := giveFocus(c, t, wanted)
 	if err != nil || text == "" {
 		return nil, err
 	}
-	if field.ByKeys {
-		d, err = d.typeKeys(c, text)
-	} else {
-		err = d.replaceSelection(c, text)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return func(c *call) error {
-		remark, err := endInputRequest.verify(c, d, inputArguments{Text: text})
-		if remark != nil && *remark != "" {
-			c.note(*remark)
-		}
-		return err
-	}, nil
+	return d.enterText(c, field, textEntry{text: text})
 }
 
-// typeKeys presses a key for each character, and returns the document that has the focus in the end.
-func (d *document) typeKeys(c *call, text string) (*document, error) {
-	t := d.tab
-	g, err := d.beginGesture(c)
-	if err != nil {
-		return nil, err
-	}
-	characters := []rune(strings.ReplaceAll(text, "\r\n", "\n"))
-	for typed, r := range characters {
-		t.withLock(func() { err = t.obstacleLocked() })
-		if err != nil {
-			return nil, fmt.Errorf("only %d characters were typed: %w", typed, err)
-		}
-		g.press(keyOfRune(r))
-		if err := cmp.Or(g.wait(c), context.Cause(c)); err != nil {
-			return nil, err
-		}
-		// A tab may lead into a frame, or into a password field.
-		if r == '\t' {
-			if d, _, err = giveFocus(c, t, inputArguments{Text: string(characters[typed+1:])}); err != nil {
-				return nil, fmt.Errorf("the text was typed only up to a tab: %w", err)
-			}
-		}
-	}
-	return d, nil
+// editsText reports whether a chord types or deletes in a field.
+func editsText(chord []keyName) bool {
+	last := chord[len(chord)-1]
+	return last == "Backspace" || last == "Delete" || last != keyEnter && last.character() != 0
 }
 
 func (t *tab) pressKey(c *call, on target, chord []keyName, hold time.Duration) error {
 	if handled, err := t.dialogs.pressKey(c, on, chord); handled {
 		return err
 	}
-	d, field, err := giveFocus(c, t, inputArguments{target: on})
+	d, field, err := giveFocus(c, t, inputArguments{target: on, Edits: editsText(chord)})
 	if err != nil {
 		return err
 	}

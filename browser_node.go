@@ -82,7 +82,7 @@ func decodePageNode(line string) *pageNode {
 	return n
 }
 
-// stateOfLetter reads the letters of STATE in embed/js/page/tree.js.
+// stateOfLetter reads the letters of STATE in embed/js/page/items.js.
 func stateOfLetter(letter rune) nodeState {
 	switch letter {
 	case 'a':
@@ -105,6 +105,8 @@ func stateOfLetter(letter rune) nodeState {
 		return nodeMultiple
 	case 'p':
 		return nodeHasPopup
+	case 'P':
+		return nodePartial
 	case 's':
 		return nodeSettable
 	case 'S':
@@ -138,6 +140,7 @@ var webGrammar = grammar{
 		{nodeCurrent, "current"},
 		{nodeInvalid, "invalid"},
 		{nodeMultiple, "multiple"},
+		{nodePartial, "partial"},
 		{nodeAscending, "ascending"},
 		{nodeDescending, "descending"},
 	},

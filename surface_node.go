@@ -54,6 +54,8 @@ const (
 	nodeInvalid
 	nodeMultiple
 	nodeMultiLine
+	// nodePartial marks an editor whose value is only the part of its text that it draws.
+	nodePartial
 	nodeHasPopup
 	nodeDateOrTime
 	nodeAscending

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -28,8 +28,6 @@ type selectableText struct {
 type fieldText struct {
 	name string // names the field in an error
 	text string
-	// collapsed is set if a run of white space is drawn as one space.
-	collapsed bool
 	// secret is set for a password, whose text must not be shown.
 	secret bool
 	// onlyLength is set if the toolkit gives a bullet for each character, or no text at all.
@@ -76,19 +74,36 @@ type textRange struct{ start, end int }
 // One run of white space matches another, unless the element shows its white space as it is and has an exact match.
 func findText(element selectableText, prefix, text, suffix string) []textRange {
 	if !element.collapsed {
-		if found := findPattern(element.text, prefix, text, suffix, regexp.QuoteMeta); len(found) > 0 {
+		exactly := regexp.QuoteMeta
+		if found := findPattern(element.text, exactly(prefix), exactly(text), exactly(suffix)); len(found) > 0 {
 			return found
 		}
 	}
-	const whiteSpace = `[\s\p{Z}]+`
-	spaces := regexp.MustCompile(whiteSpace)
-	loosely := func(part string) string { return spaces.ReplaceAllLiteralString(regexp.QuoteMeta(part), whiteSpace) }
-	return findPattern(element.text, prefix, text, suffix, loosely)
+	loose := loosePattern(text)
+	// A space at an end of the text must not take in the line break beside it.
+	const spaceInLine = `[\t\p{Zs}]+`
+	if rest, ok := strings.CutPrefix(loose, whiteSpace); ok && !strings.Contains(text, "\n") {
+		loose = spaceInLine + rest
+	}
+	if rest, ok := strings.CutSuffix(loose, whiteSpace); ok && !strings.Contains(text, "\n") {
+		loose = rest + spaceInLine
+	}
+	return findPattern(element.text, loosePattern(prefix), loose, loosePattern(suffix))
 }
 
-func findPattern(whole, prefix, text, suffix string, patternOf func(string) string) []textRange {
+const whiteSpace = `[\s\p{Z}]+`
+
+var whiteSpaceRun = lazyPattern(whiteSpace)
+
+// loosePattern returns a pattern for a text in which one run of white space matches any other.
+func loosePattern(text string) string {
+	return whiteSpaceRun().ReplaceAllLiteralString(regexp.QuoteMeta(text), whiteSpace)
+}
+
+// findPattern takes the three parts as patterns.
+func findPattern(whole, prefix, text, suffix string) []textRange {
 	// Only the text is consumed, since the suffix of one match may be the prefix of the next.
-	pattern, err := regexp.Compile(patternOf(prefix) + "(" + patternOf(text) + ")" + patternOf(suffix))
+	pattern, err := regexp.Compile(prefix + "(" + text + ")" + suffix)
 	if err != nil {
 		return nil // it is too large to be anywhere
 	}
@@ -124,24 +139,30 @@ func checkValue(wanted string, read func(c *call) (*fieldText, error)) check {
 		if err != nil || field == nil || field.holds(wanted) {
 			return err
 		}
-		held := jsonString(field.text, maxQuotedText)
-		if field.secret {
-			held = "something else"
-		}
 		if !field.onlyLength && isReformatted(wanted, field.text) {
-			c.note(fmt.Sprintf("the value was reformatted: %s now holds %s", field.name, held))
+			field.noteReformatted(c)
 			return nil
 		}
-		return fmt.Errorf("the value was entered, but was then changed: %s now holds %s", field.name, held)
+		return field.changedError()
 	}
+}
+
+func (f *fieldText) describe() string {
+	if f.secret {
+		return f.name + " now holds something else"
+	}
+	return f.name + ` now holds "` + shortLine(f.text, maxQuotedText) + `"`
+}
+
+func (f *fieldText) noteReformatted(c *call) { c.note("the value was reformatted: " + f.describe()) }
+
+func (f *fieldText) changedError() error {
+	return fmt.Errorf("the value was entered, but was then changed: %s", f.describe())
 }
 
 func (f *fieldText) holds(wanted string) bool {
 	if f.onlyLength {
 		return f.text == "" || utf8.RuneCountInString(f.text) == utf8.RuneCountInString(wanted)
-	}
-	if f.collapsed {
-		return collapseSpace(f.text) == collapseSpace(wanted)
 	}
 	lineBreaks := strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	return lineBreaks.Replace(f.text) == lineBreaks.Replace(wanted)
@@ -149,17 +170,33 @@ func (f *fieldText) holds(wanted string) bool {
 
 func collapseSpace(text string) string { return strings.Join(strings.Fields(text), " ") }
 
+var (
+	// groupingMarks are what a mask puts between the parts of a number, or beside it.
+	groupingMarks = lazyPattern(`[\s\p{Z}\p{Pd}\p{Sc}()/_+:%]`)
+	// thousands matches a number with commas that are no decimal commas.
+	thousands    = lazyPattern(`\d(,\d{2})*(,\d{3})+\b`)
+	zeroDecimals = lazyPattern(`^(\d+)\.0*$|^(\d+\.\d*[1-9])0+$`)
+)
+
 // isReformatted reports whether held differs from wanted only as a card or a phone number does once it is grouped.
-// A decimal point and a leading minus change a number, so they count.
+// A decimal point or comma and a leading minus change a number, so they count. So does all in a text of several lines.
 func isReformatted(wanted, held string) bool {
-	significant := func(text string) string {
-		return strings.Map(func(r rune) rune {
-			if unicode.IsLetter(r) || unicode.IsNumber(r) || r == '.' {
-				return unicode.ToLower(r)
-			}
-			return -1
-		}, text)
+	if strings.Contains(strings.TrimSpace(wanted), "\n") {
+		return strings.EqualFold(strings.TrimSpace(wanted), strings.TrimSpace(held))
+	}
+	if strings.Count(held, ".") > 1 && !strings.Contains(wanted, ".") {
+		held = strings.ReplaceAll(held, ".", "") // more than one cannot be a decimal point
 	}
 	sameSign := strings.HasPrefix(wanted, "-") == strings.HasPrefix(held, "-")
-	return significant(wanted) != "" && significant(wanted) == significant(held) && sameSign
+	return ungrouped(wanted) != "" && strings.EqualFold(ungrouped(wanted), ungrouped(held)) && sameSign
+}
+
+func ungrouped(text string) string {
+	text = thousands().ReplaceAllStringFunc(text, func(number string) string { return strings.ReplaceAll(number, ",", "") })
+	return zeroDecimals().ReplaceAllString(groupingMarks().ReplaceAllString(text, ""), "$1$2")
+}
+
+// lazyPattern compiles a pattern when it is first needed, so that a command does not pay for that as it starts.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

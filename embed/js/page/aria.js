@@ -1,4 +1,4 @@
-// Roles, names, values and states, by ARIA's rules as Chromium applies them.
+// Roles, values and states, by ARIA's rules as Chromium applies them.
 
 const INTERACTIVE_ROLES = setOf(`
   button link checkbox radio switch textbox searchbox combobox listbox option slider spinbutton tab
@@ -57,7 +57,13 @@ const PICKER_INPUT_TYPES = setOf("date time datetime-local month week color rang
  * Reports whether an element is the outermost one of a piece of editable rich text.
  * @param {Element} el
  */
-const isEditingHost = (el) => el instanceof HTMLElement && el.isContentEditable && !el.parentElement?.isContentEditable;
+const isEditingHost = (el) => isEditable(el) && !isEditable(builtIns(el).parentElement);
+
+/** @param {Element | null} el */
+const isEditable = (el) => el instanceof HTMLElement && builtIns(el).isContentEditable;
+
+/** @param {Element} el */
+const isAriaHidden = (el) => builtIns(el).getAttribute("aria-hidden") === "true";
 
 /**
  * Returns an element's role, or "" for one that is only layout.
@@ -67,11 +73,11 @@ const isEditingHost = (el) => el instanceof HTMLElement && el.isContentEditable 
  */
 function roleOf(el, tag = localNameOf(el)) {
   if ((tag === "object" || tag === "embed" || tag === "frame") && reported.frameIds.has(el)) return "iframe";
-  if (el.hasAttributes()) {
-    const attribute = el.getAttribute("role");
+  if (builtIns(el).hasAttributes()) {
+    const attribute = builtIns(el).getAttribute("role");
     const role = attribute && tag !== "iframe" ? explicitRole(el, attribute) : undefined;
     if (role !== undefined) return role;
-    if (el.hasAttribute("contenteditable") && isEditingHost(el)) return "textbox";
+    if (builtIns(el).hasAttribute("contenteditable") && isEditingHost(el)) return "textbox";
   }
   return implicitRole(el, tag);
 }
@@ -89,7 +95,7 @@ function explicitRole(el, attribute) {
     if (/^doc-(backlink|noteref|biblioref|glossref)$/.test(word)) return "link";
   }
   const removesRole = words[0] === "none" || words[0] === "presentation";
-  return removesRole && !el.matches("a[href], button, input, select, textarea") ? "" : undefined;
+  return removesRole && !builtIns(el).matches("a[href], button, input, select, textarea") ? "" : undefined;
 }
 
 /**
@@ -117,13 +123,14 @@ function implicitRole(el, tag) {
     case "th": {
       const scope = el.getAttribute("scope");
       if (scope === "row") return "rowheader";
-      return scope !== "col" && el.parentElement?.querySelector("td") ? "rowheader" : "columnheader";
+      const row = el.parentElement;
+      return scope !== "col" && row && builtIns(row).querySelector("td") ? "rowheader" : "columnheader";
     }
     case "section":
       return hasAriaName(el) ? "region" : "";
     case "header":
     case "footer":
-      if (el.parentElement?.closest("article, aside, main, nav, section")) return "";
+      if (el.matches(":is(article, aside, main, nav, section) *")) return "";
       return tag === "header" ? "banner" : "contentinfo";
     default:
       return ROLE_OF_TAG.get(tag) ?? "";
@@ -132,197 +139,6 @@ function implicitRole(el, tag) {
 
 /** @param {Element} el */
 const isInteractive = (el) => INTERACTIVE_ROLES.has(roleOf(el));
-
-/** @param {Element} el */
-const hasAriaName = (el) => el.matches("[aria-label], [aria-labelledby]");
-
-/** The controls that pages often hide, and draw anew inside their label. */
-const OPERATED_BY_LABEL = "[type=checkbox], [type=radio], [type=file]";
-const LABELABLE_TAGS = setOf("button input meter output progress select textarea");
-/** @type {HTMLLabelElement[]} */
-const NO_LABELS = [];
-
-/**
- * The labels of each control, for each document or shadow root. It lasts for one request. Reading a control's own
- * `labels` would search the whole page each time.
- * @type {Map<Node, Map<Element, HTMLLabelElement[]>>}
- */
-const labelCache = new Map();
-
-/**
- * Returns the labels of a control or a custom element.
- * @param {Element} el
- * @param {string} [tag] the element's local name, if the caller has read it already
- */
-function labelsOf(el, tag = localNameOf(el)) {
-  if (!LABELABLE_TAGS.has(tag) && !tag.includes("-")) return NO_LABELS;
-  const root = rootOf(el);
-  let byControl = labelCache.get(root);
-  if (!byControl) {
-    byControl = new Map();
-    for (const label of root.querySelectorAll("label")) {
-      const { control } = label;
-      if (control) byControl.set(control, [...(byControl.get(control) ?? NO_LABELS), label]);
-    }
-    labelCache.set(root, byControl);
-  }
-  return byControl.get(el) ?? NO_LABELS;
-}
-
-/**
- * Returns what a label says. One that is hidden as a whole still counts.
- * @param {Element} label
- * @param {Element} labelled
- */
-function labelText(label, labelled) {
-  return label.getAttribute("aria-label") || contentOf(label, labelled, !label.checkVisibility());
-}
-
-/**
- * Returns the text of the elements whose ids an attribute lists.
- * @param {Element} el
- * @param {"aria-labelledby" | "aria-describedby"} attribute
- */
-function referencedText(el, attribute) {
-  const ids = el.getAttribute(attribute)?.split(/\s+/);
-  if (!ids) return "";
-  const referenced = ids.flatMap((id) => rootOf(el).getElementById(id) ?? []);
-  return collapseSpace(referenced.map((other) => labelText(other, el)).join(" "));
-}
-
-/**
- * Returns an attribute with its white space collapsed, or "" if it is missing.
- * @param {Element} el
- * @param {string} attribute
- */
-const attributeOf = (el, attribute) => collapseSpace(el.getAttribute(attribute) ?? "");
-
-/**
- * Returns an element's accessible name, and whether that is an attribute's value rather than text that is shown.
- * @param {Element} el
- * @param {string} role
- * @param {boolean} [fromContent] whether the text inside the element may name it
- * @returns {{name: string, fromAttribute: boolean}}
- */
-function computeName(el, role, fromContent = ROLES_NAMED_BY_CONTENT.has(role)) {
-  const hasAttributes = el.hasAttributes();
-  if (hasAttributes) {
-    const referenced = referencedText(el, "aria-labelledby");
-    if (referenced) return { name: referenced, fromAttribute: false };
-    const takesAlt = role === "img" || role === "link" || role === "button";
-    const given = attributeOf(el, "aria-label") || (takesAlt ? attributeOf(el, "alt") : "");
-    if (given) return { name: given, fromAttribute: true };
-  }
-  const tag = localNameOf(el);
-  let shown = collapseSpace(nativeName(el, tag));
-  if (!shown && fromContent && tag !== "input") shown = collapseSpace(contentOf(el, el, false));
-  if (shown || !hasAttributes) return { name: shown, fromAttribute: false };
-  const hint = attributeOf(el, "title") || attributeOf(el, "placeholder") || attributeOf(el, "aria-placeholder");
-  return { name: hint, fromAttribute: hint !== "" };
-}
-
-/**
- * Returns just the name that computeName finds.
- * @param {Element} el
- * @param {string} role
- * @param {boolean} [fromContent]
- */
-const nameOf = (el, role, fromContent) => computeName(el, role, fromContent).name;
-
-/** The child that names each of these elements. */
-const CAPTION_TAGS = new Map([
-  ["fieldset", "legend"],
-  ["figure", "figcaption"],
-  ["svg", "title"],
-  ["table", "caption"],
-]);
-
-/**
- * Returns the name that HTML gives an element: by a caption, by its labels, or as the text on an input's button.
- * @param {Element} el
- * @param {string} tag
- * @returns {string}
- */
-function nativeName(el, tag) {
-  if (tag === "option" || tag === "optgroup") return /** @type {HTMLOptionElement} */ (el).label;
-  if (CAPTION_TAGS.has(tag)) {
-    const caption = el.querySelector(`:scope > ${CAPTION_TAGS.get(tag)}`);
-    if (!caption) return "";
-    return tag === "svg" ? (caption.textContent ?? "") : contentOf(caption, el, false);
-  }
-  const labels = labelsOf(el, tag);
-  if (labels.length) return labels.map((label) => labelText(label, el)).join(" ");
-  if (tag !== "input" || !(el instanceof HTMLInputElement) || ROLE_OF_INPUT[el.type] !== "button") return "";
-  if (el.type === "file") return "Choose File";
-  if (el.type === "submit") return el.value || "Submit";
-  if (el.type === "reset") return el.value || "Reset";
-  return el.value;
-}
-
-/**
- * Returns "^" or "_" for a raised or lowered number that follows a digit, so that $89⁹⁹ does not read as $8999.
- * @param {Element} el
- * @param {string} tag
- * @param {string} textBefore
- */
-function raisedOrLoweredSign(el, tag, textBefore) {
-  const last = textBefore[textBefore.length - 1];
-  const followsDigit = last >= "0" && last <= "9";
-  if (!followsDigit || !/^[-−+]?\d/.test(el.textContent ?? "")) return "";
-  const { verticalAlign } = styleOf(el);
-  if (tag === "sub" || verticalAlign === "sub") return "_";
-  if (tag === "sup" || /super|top/.test(verticalAlign)) return "^";
-  return "";
-}
-
-/** What is inside one of these is no part of the name of an element around it. */
-const ROLES_LEFT_OUT_OF_NAMES = setOf("group menu tree listbox iframe");
-/** One of these adds its value to the name of an element around it. */
-const ROLES_READ_AS_VALUE = setOf("textbox searchbox combobox spinbutton slider");
-
-/**
- * Returns the text inside an element, as it counts towards a name.
- * @param {Element} el
- * @param {Element} named the element whose name is being computed, which is left out
- * @param {boolean} includeHidden
- * @returns {string}
- */
-function contentOf(el, named, includeHidden) {
-  const mayGenerate = mayHaveGeneratedText(el);
-  let text = mayGenerate ? generatedText(el, "::before") : "";
-  eachChild(el, (child) => {
-    if (isText(child)) text += child.data;
-    else if (isElement(child) && child !== named) text += contentOfChild(child, named, includeHidden, text);
-  });
-  return mayGenerate ? text + generatedText(el, "::after") : text;
-}
-
-/**
- * Returns what one child element adds to contentOf. It has spaces around it unless it runs on with its neighbours.
- * @param {Element} child
- * @param {Element} named
- * @param {boolean} includeHidden
- * @param {string} textBefore
- * @returns {string}
- */
-function contentOfChild(child, named, includeHidden, textBefore) {
-  const tag = localNameOf(child);
-  if (NEVER_DRAWN.has(tag)) return "";
-  const { display, visibility } = styleOf(child);
-  const hidden = display === "none" || visibility !== "visible" || child.getAttribute("aria-hidden") === "true";
-  if (hidden && !includeHidden) return "";
-  const role = roleOf(child, tag);
-  if (ROLES_LEFT_OUT_OF_NAMES.has(role)) return "";
-
-  const readAsValue = ROLES_READ_AS_VALUE.has(role);
-  let ownText = readAsValue ? valueOf(child, role) : child.getAttribute("aria-label");
-  if (!ownText && (role === "img" || role === "button")) ownText = nameOf(child, role);
-  if (ownText) return ` ${ownText} `;
-
-  const text = readAsValue ? "" : contentOf(child, named, includeHidden) || child.getAttribute("title") || "";
-  const runsOn = tag !== "br" && (display === "inline" || display === "contents");
-  return runsOn ? raisedOrLoweredSign(child, tag, textBefore) + text : ` ${text} `;
-}
 
 const SECRET_FIELD_HINT = /passw|passcode|one-?time-?code|cc-csc|(\b|_)(t?otp|2fa|mfa|cvv|cvc)(\b|_|\d)/i;
 
@@ -350,7 +166,7 @@ function checkedState(el) {
   if (el instanceof HTMLInputElement && (el.type === "checkbox" || el.type === "radio")) {
     return el.indeterminate ? "mixed" : el.checked;
   }
-  const state = el.getAttribute("aria-checked") ?? el.getAttribute("aria-pressed");
+  const state = builtIns(el).getAttribute("aria-checked") ?? builtIns(el).getAttribute("aria-pressed");
   return state === "mixed" ? state : state === "true";
 }
 
@@ -359,7 +175,8 @@ function checkedState(el) {
  * @param {Element} el
  * @param {string} role
  */
-const isCheckable = (el, role) => CHECKABLE_ROLES.has(role) || (role === "button" && el.hasAttribute("aria-pressed"));
+const isCheckable = (el, role) =>
+  CHECKABLE_ROLES.has(role) || (role === "button" && builtIns(el).hasAttribute("aria-pressed"));
 
 /** The vendor's tree gives a checked state as a number. */
 const CHECKED_VALUES = { false: "0", true: "1", mixed: "2" };
@@ -376,20 +193,27 @@ function valueOf(el, role) {
   if (isFileInput(el)) return Array.from(el.files ?? [], (file) => file.name).join(", ");
   if (isField(el)) {
     if (role === "button") return "";
-    return isSecret(el) && el.value ? "••••" : el.value;
+    return isSecret(el) && el.value ? "••••" : enteredText(el);
   }
   if (RANGE_ROLES.has(role)) {
-    return el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow") ?? el.getAttribute("value") ?? "";
+    return (
+      builtIns(el).getAttribute("aria-valuetext") ??
+      builtIns(el).getAttribute("aria-valuenow") ??
+      builtIns(el).getAttribute("value") ??
+      ""
+    );
   }
   return TEXT_ENTRY_ROLES.has(role) && el instanceof HTMLElement ? enteredText(el) : "";
 }
 
 /**
- * Returns what a field or a piece of rich text holds, even if that is secret.
+ * Returns what a field or a piece of rich text holds, even if that is secret. Of a code editor it is what is drawn.
  * @param {Element} el
  */
 function enteredText(el) {
-  return isField(el) ? el.value : /** @type {HTMLElement} */ (el).innerText.replace(/\n+$/, "");
+  const view = editorViewOf(el);
+  if (view) return drawnText(view);
+  return isField(el) ? el.value : richText(el);
 }
 
 /**
@@ -397,20 +221,22 @@ function enteredText(el) {
  * @param {Element} el
  * @param {string} attribute
  */
-const isAriaSet = (el, attribute) => (el.getAttribute(attribute) || "false") !== "false";
+const isAriaSet = (el, attribute) => (builtIns(el).getAttribute(attribute) || "false") !== "false";
 
 /** @param {Element} el */
 function isDisabled(el) {
-  return el.matches(":disabled") || el.closest("[aria-disabled]")?.getAttribute("aria-disabled") === "true";
+  if (builtIns(el).matches(":disabled")) return true;
+  const marked = builtIns(el).closest("[aria-disabled]");
+  return marked !== null && builtIns(marked).getAttribute("aria-disabled") === "true";
 }
 
 /** @param {Element} el */
-const isReadOnly = (el) => el.matches("input[readonly], textarea[readonly], [aria-readonly=true]");
+const isReadOnly = (el) => builtIns(el).matches("input[readonly], textarea[readonly], [aria-readonly=true]");
 
 /** @param {Element} el */
 function takesText(el) {
   if (el instanceof HTMLInputElement) return TEXT_INPUT_TYPES.has(el.type);
-  return el instanceof HTMLTextAreaElement || (el instanceof HTMLElement && el.isContentEditable);
+  return el instanceof HTMLTextAreaElement || isEditable(el) || hasEditContext(el);
 }
 
 /** @param {Element} el */
@@ -425,14 +251,16 @@ const isFileInput = (el) => el instanceof HTMLInputElement && el.type === "file"
 
 /** @param {Element} el */
 function isSelected(el) {
-  return el instanceof HTMLOptionElement ? el.selected : el.getAttribute("aria-selected") === "true";
+  return el instanceof HTMLOptionElement ? el.selected : builtIns(el).getAttribute("aria-selected") === "true";
 }
 
 const DEFAULT_HEADING_LEVEL = 2;
 
 /** @param {Element} el */
 function levelOf(el) {
-  return Number(el.getAttribute("aria-level") ?? /^h(\d)$/.exec(localNameOf(el))?.[1] ?? DEFAULT_HEADING_LEVEL);
+  return Number(
+    builtIns(el).getAttribute("aria-level") ?? /^h(\d)$/.exec(localNameOf(el))?.[1] ?? DEFAULT_HEADING_LEVEL,
+  );
 }
 
 /**
@@ -443,5 +271,5 @@ function levelOf(el) {
 function expandedState(el) {
   if (localNameOf(el) === "summary" && el.parentElement instanceof HTMLDetailsElement) return el.parentElement.open;
   if (el instanceof HTMLSelectElement && !el.multiple && el.size <= 1) return false;
-  return el.hasAttribute("aria-expanded") ? el.getAttribute("aria-expanded") === "true" : undefined;
+  return builtIns(el).hasAttribute("aria-expanded") ? builtIns(el).getAttribute("aria-expanded") === "true" : undefined;
 }

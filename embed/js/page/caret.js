@@ -11,13 +11,11 @@ let lengthAfterCaret = 0;
  */
 function lengthAfterSelection(el) {
   const host = closest(el, isEditingHost);
-  const selection = /** @type {Document} */ (rootOf(el)).getSelection();
-  if (!host || !selection?.rangeCount) return 0;
-  const { endContainer, endOffset } = selection.getRangeAt(0);
-  if (!host.contains(endContainer)) return 0;
+  const range = host && selectedRangeIn(host);
+  if (!range) return 0;
   const rest = new Range();
   rest.selectNodeContents(host);
-  rest.setStart(endContainer, endOffset);
+  rest.setStart(range.endContainer, range.endOffset);
   return String(rest).length;
 }
 
@@ -37,7 +35,7 @@ function moveCaret(direction) {
  * @param {string} inserted
  */
 function correctCaret(el, inserted) {
-  if (isField(el) || !inserted.includes("\n")) return;
+  if (isField(el) || hasEditContext(el) || !inserted.includes("\n")) return;
   if (!encloses(closest(el, isEditingHost) ?? el, focusedElement())) return;
   for (let steps = 0; steps < inserted.length && lengthAfterSelection(el) > lengthAfterCaret; steps++) {
     moveCaret("forward");

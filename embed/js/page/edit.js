@@ -1,9 +1,8 @@
-// Getting a field ready for real input, and reading back what it then holds.
+// Getting a field ready for real input.
 
 /** @param {Element | undefined} el */
 function controlOfLabelAround(el) {
-  // A form's own `closest` may be hidden by a field of that name.
-  return el && /** @type {HTMLLabelElement | null} */ (Element.prototype.closest.call(el, "label"))?.control;
+  return el && builtIns(el).closest("label")?.control;
 }
 
 /**
@@ -26,6 +25,34 @@ function startActionOnControl(target) {
   return resolved;
 }
 
+/**
+ * Returns the one text box inside an element that is no control itself, such as the wrapper of an editor.
+ * @param {Element} el
+ */
+function textBoxIn(el) {
+  if (takesText(el) || isInteractive(el) || el === document.body || el === document.documentElement) return undefined;
+  const candidates = queryDeep(el, "input, textarea, [contenteditable], [role=textbox]").filter(
+    (inner) =>
+      (isField(inner) || hasEditContext(inner) ? takesText(inner) : isEditingHost(inner)) && !isAriaHidden(inner),
+  );
+  const usable = candidates.filter((inner) => editorViewOf(inner) || (isVisible(inner) && !isTiny(inner)));
+  // An editor may have small fields of its own, for a search or a link.
+  const editors = usable.filter((inner) => !isField(inner) || editorViewOf(inner));
+  const fillsIt = editors.length === 1 && boxOf(editorViewOf(editors[0]) ?? editors[0]).height * 2 > boxOf(el).height;
+  return fillsIt || usable.length === 1 ? (editors[0] ?? usable[0]) : undefined;
+}
+
+/**
+ * Finds the text box that a target means, or else its control. An element around just one editor means that editor.
+ * @param {Target} target
+ */
+function resolveTextBox(target) {
+  const resolved = resolveControl(target);
+  const isRun = target.index !== undefined && itemAt(target.index).textNodes;
+  const inner = isRun ? undefined : textBoxIn(resolved.el);
+  return inner && (!isField(inner) || editorViewOf(inner)) ? resolvedElement(inner) : resolved;
+}
+
 /** @param {Resolved} resolved */
 function checkWritable(resolved) {
   checkEnabled(resolved);
@@ -40,20 +67,22 @@ const MAX_STYLING_HEIGHT_RATIO = 2;
  * @param {Resolved} resolved
  */
 function checkReachable(resolved) {
-  const { el } = resolved;
+  const drawn = asDrawn(resolved);
+  const { el } = drawn;
   if (!isVisible(el)) throw notVisible(resolved);
-  const { points, cover } = hitTestWithScrolling(resolved);
+  const { points, cover } = hitTestWithScrolling(drawn);
   if (points.length || !cover || encloses(el, cover) || encloses(cover, el)) return;
-  const isNeighbour = el.parentElement !== document.body && el.parentElement?.contains(cover);
+  const parent = builtIns(el).parentElement;
+  const isNeighbour = parent && parent !== document.body && builtIns(parent).contains(cover);
   if (!isNeighbour) throw unreachable(resolved, cover);
-  const maxHeight = resolved.rects()[0].height * MAX_STYLING_HEIGHT_RATIO;
-  if (cover.getBoundingClientRect().height > maxHeight) throw unreachable(resolved, cover);
+  const maxHeight = drawn.rects()[0].height * MAX_STYLING_HEIGHT_RATIO;
+  if (boxOf(cover).height > maxHeight) throw unreachable(resolved, cover);
 }
 
 /** @param {Resolved} resolved */
 function takeFocus({ el, describe }) {
   const focusable = /** @type {HTMLElement} */ (closest(el, isEditingHost) ?? el);
-  if (focusedElement() !== focusable || !document.hasFocus()) focusable.focus();
+  if (focusedElement() !== focusable || !document.hasFocus()) builtIns(focusable).focus();
   const isWholePage = focusable === document.documentElement || focusable === document.body;
   if (isWholePage || encloses(focusable, focusedElement())) return;
   throw new TemporaryRefusal(`${describe()} ${isVisible(el) ? "does not take the focus" : "is not visible"}`);
@@ -76,11 +105,12 @@ function dispatchInputAndChange(el) {
  * @param {boolean} [keyByKey] whether the text is typed as single keys
  */
 function checkTextFits({ el, describe }, text, keptLength, keyByKey = false) {
-  if (!isField(el)) return;
+  if (!isField(el) || editorViewOf(el)) return;
   // The boxes of a code take one key each and pass the focus on. Whether single keys fit shows only afterwards.
   const total = keptLength + text.length;
   if (!keyByKey && el.maxLength >= 0 && total > el.maxLength) {
-    throw new Refusal(`${describe()} takes at most ${el.maxLength} characters, not ${total}`);
+    const advice = codeBoxesFrom(el).length > 1 ? "; for a code in several boxes, use pressSequentially" : "";
+    throw new Refusal(`${describe()} takes at most ${el.maxLength} characters, not ${total}${advice}`);
   }
   if (el instanceof HTMLInputElement && /[\r\n]/.test(text)) {
     throw new Refusal(`${describe()} takes one line; to submit it, use pressKey("Return")`);
@@ -115,6 +145,7 @@ function setPickerValue(input, text, describe) {
     const example = EXAMPLE_PICKER_VALUES[input.type] ?? `${copy.value}, within its range and steps`;
     throw new Refusal(`${describe()} does not take ${quote(text)}; it takes a value like ${example}`);
   }
+  startEntry(input, copy.value, { ways: ["keys"], replaces: true }).kind = "field";
   input.value = text;
   dispatchInputAndChange(input);
 }
@@ -122,79 +153,51 @@ function setPickerValue(input, text, describe) {
 /**
  * Does all of setValue that needs no real input, and says what is left for Go to do.
  * @param {Target & {text: string}} request
- * @returns {{next: "nothing" | "choose" | "check" | "verify" | "type", secret?: boolean}}
+ * @returns {{next: "nothing" | "choose" | "check" | "verify" | "type", secret?: boolean, way?: Way}}
  */
 function beginFill(request) {
-  const resolved = startActionOnControl(request);
+  const resolved = resolveTextBox(request);
   const { el, describe } = resolved;
   const { text } = request;
+  actionElement = el;
   if (offersOptions(el)) return { next: "choose" };
   if (isCheckable(el, roleOf(el)) && !request.steps) return { next: "check" };
   if (!takesText(el) && !isPicker(el)) {
     const subject = request.steps ? describe() : `Accessibility element ${request.index}, ${describe()},`;
     throw new Refusal(`${subject} has no settable value`);
   }
+  if (isTerminal(el)) throw new Refusal(`${describe()} is a terminal, whose text cannot be replaced; use typeText`);
   checkWritable(resolved);
-  checkTextFits(resolved, text, 0);
+  const ways = waysToEnter(el, text);
+  checkTextFits(resolved, text, 0, ways[0] === "keys");
   if (!request.force) checkReachable(resolved);
   takeFocus(resolved);
   if (el instanceof HTMLInputElement && isPicker(el)) {
     setPickerValue(el, text, describe);
     return { next: "verify" };
   }
-  if (isField(el)) el.select();
-  else getSelection()?.selectAllChildren(el);
-  rememberCaret(el);
-  return { next: text || enteredText(el) ? "type" : "nothing", secret: isSecret(el) };
+  const isCode = isCodeEditor(el);
+  const model = isCode ? selectAndCopyAll(el) : undefined;
+  if (!isCode) selectAllText(el);
+  if (model === text || (!text && !model && !enteredText(el))) {
+    if (isCode) collapseSelection(el, "ArrowRight");
+    return { next: "nothing" };
+  }
+  const started = startEntry(el, text, { ways, replaces: true });
+  started.model = model;
+  return { next: "type", secret: isSecret(el), ...firstWay(started) };
 }
 
 /**
- * Says what a field holds, unless that is secret.
- * @param {Element} el
- */
-function describeEnteredText(el) {
-  const held = isSecret(el) ? "something else" : quote(truncate(enteredText(el), QUOTED_VALUE_LIMIT));
-  return `${describeElement(el)} now holds ${held}`;
-}
-
-/**
- * Returns what the field holds, for Go to compare with the value that was set, or null if the field is gone.
- * @param {{text: string}} request
- */
-function endFill({ text }) {
-  const el = actionElement;
-  if (!el?.isConnected) return null;
-  correctCaret(el, text);
-  const held = enteredText(el).toWellFormed();
-  return { name: describeElement(el), text: held, collapsed: !isField(el), secret: isSecret(el) };
-}
-
-/** Code editors take their input in a hidden field that is at most this many pixels wide, and show the text apart. */
-const HIDDEN_FIELD_WIDTH = 4;
-
-/** @param {DOMRect[]} rects */
-const showsItsText = (rects) => rects[0]?.width > HIDDEN_FIELD_WIDTH;
-
-/** @type {string | undefined} What the field held before the typing, if the typing has to change that. */
-let textBeforeTyping;
-let sawInputEvent = false;
-
-function recordInputEvent() {
-  sawInputEvent = true;
-}
-
-/**
- * Makes the focused element that of the action under way. Its place on the screen is not checked.
+ * Returns the focused element as a target. Its place on the screen is not checked.
  * @param {Element} el
  * @returns {Resolved}
  */
-function startActionOnFocus(el) {
-  actionElement = el;
-  return { el, rects: () => [], describe: () => `the focused element ${describeTag(el)}` };
-}
+const resolvedFocus = (el) => ({ el, rects: () => [], describe: () => `the focused element ${describeTag(el)}` });
 
 /** @param {Element} el */
 function moveCaretToEnd(el) {
+  if (editorViewOf(el) || isCodeEditor(el)) return; // An editor keeps its caret while it has no focus.
   if (isField(el) && el.selectionStart !== null) el.setSelectionRange(el.value.length, el.value.length);
   else if (takesText(el)) getSelection()?.modify("move", "forward", "documentboundary");
 }
@@ -202,15 +205,16 @@ function moveCaretToEnd(el) {
 /**
  * Gets ready for keys or for typed text, on the target or else on the focused element. If that is a frame, the answer
  * names it, and Go asks again there.
- * @param {Target & {text?: string, typing?: boolean, keys?: boolean}} request
+ * @param {Target & {text?: string, typing?: boolean, way?: Way, edits?: boolean}} request
  */
 function beginInput(request) {
   const { text = "", typing, steps } = request;
   const hasTarget = request.index !== undefined || Boolean(steps);
   const focused = focusedElement() ?? document.documentElement;
   if (!hasTarget && roleOf(focused) === "iframe") return { frame: frameIdOf(focused) };
-  const resolved = hasTarget ? startActionOnControl(request) : startActionOnFocus(focused);
+  const resolved = hasTarget ? resolveInputTarget(request) : resolvedFocus(focused);
   const { el } = resolved;
+  actionElement = el;
   if (roleOf(el) === "iframe") {
     takeFocus(resolved);
     return { frame: frameIdOf(el) };
@@ -222,151 +226,38 @@ function beginInput(request) {
     if (!typeable)
       throw new Refusal(`${resolved.describe()} takes no text; give a text field's index, or use pressKey`);
     checkWritable(resolved);
-    if (showsItsText(resolved.rects())) checkReachable(resolved);
+    if (hasTarget && !isTiny(asDrawn(resolved).el)) checkReachable(resolved);
   }
   if (hasTarget) {
     takeFocus(resolved);
     if (el !== focused) moveCaretToEnd(el);
   }
 
-  const selectedLength = String(getSelection()).length;
-  const isBoxOfCode = isField(el) && el.maxLength === 1;
-  const keys = request.keys || isBoxOfCode;
-  if (typing && isField(el) && !isPicker(el)) checkTextFits(resolved, text, el.value.length - selectedLength, keys);
-
-  const mustChange = typing && text && !selectedLength && showsItsText(resolved.rects());
-  textBeforeTyping = mustChange ? enteredText(el) : undefined;
-  rememberCaret(el);
-  sawInputEvent = false;
   validationFailure = undefined;
-  addEventListener("input", recordInputEvent, true);
-  return { secret: isSecret(el), keys };
-}
+  endEntry();
+  if (!text) expectRenameByKey(el, Boolean(request.edits));
+  const secret = isSecret(el);
+  if (!text) return { secret };
 
-/**
- * Checks that the field took the typed text. If it holds something else, which may be the page's way of taking the
- * text, this returns a note, and else "".
- * @param {{text: string}} request
- */
-function endInput({ text }) {
-  const el = actionElement;
-  if (!el?.isConnected) return "";
-  correctCaret(el, text);
-  const held = enteredText(el);
-  if (held === textBeforeTyping && !sawInputEvent) {
-    throw new Refusal(`${describeElement(el)} did not take the text: the page blocked it`);
+  const isBoxOfCode = isField(el) && el.maxLength === 1;
+  const way = request.way ?? (isBoxOfCode ? "keys" : undefined);
+  const ways = way ? [way] : waysToEnter(el, text);
+  if (typing && isField(el) && !isPicker(el)) {
+    checkTextFits(resolved, text, el.value.length - String(getSelection()).length, ways[0] === "keys");
   }
-  const readable = takesText(el) && encloses(el, focusedElement()) && showsItsText(rectsOf(el));
-  if (!readable || text.includes("\t") || collapseSpace(held).includes(collapseSpace(text))) return "";
-  if (isField(el) && held.length === el.maxLength) {
-    throw new Refusal(`the text was cut at ${held.length} characters: ${describeEnteredText(el)}`);
-  }
-  return `the page changed what was typed: ${describeEnteredText(el)}`;
+  // A Tab key leads on to another field, which gets an entry of its own.
+  const ownText = ways[0] === "keys" ? text.split("\t")[0] : text;
+  return { secret, ...firstWay(startEntry(el, ownText, { ways })) };
 }
 
 /**
- * Returns the text of a target that can be selected, and the nodes that hold it unless it is a field's.
- * @param {Target} target
+ * Finds the element for keys or for text. An element that takes the focus gets keys itself, whatever is inside it.
+ * @param {Target & {text?: string}} request
  */
-function textOfTarget(target) {
-  const { el, describe } = resolveControl(target);
-  const run = target.index === undefined ? undefined : itemAt(target.index).textNodes;
-  const nodes = run ?? textNodesIn(el);
-  const text = isField(el) ? el.value : nodes.map((node) => node.data).join("");
-  return { name: describe(), text: text.toWellFormed(), nodes };
-}
-
-/**
- * Returns the text in which Go looks for what to select.
- * @param {Target} target
- */
-function selectableText(target) {
-  const { name, text } = textOfTarget(target);
-  return { name, text, collapsed: true };
-}
-
-/**
- * Selects a range of the text that selectableText returned. An empty range places the caret.
- * @param {Target & {text: string, start: number, end: number}} request
- */
-function selectRange(request) {
-  const { start, end } = request;
-  const resolved = startActionOnControl(request);
-  const { el } = resolved;
-  const { name, text, nodes } = textOfTarget(request);
-  if (text !== request.text) throw new Refusal(`the text of ${name} has just changed; observe, and try again`);
-
-  if (takesText(el)) takeFocus(resolved);
-  else /** @type {HTMLElement | null} */ (focusedElement())?.blur();
-  if (isField(el)) el.setSelectionRange(start, end);
-  else getSelection()?.setBaseAndExtent(...positionInNodes(nodes, start), ...positionInNodes(nodes, end));
-}
-
-/** @param {Element} el */
-function textNodesIn(el) {
-  const walker = document.createTreeWalker(el, NodeFilter.SHOW_TEXT);
-  const nodes = [];
-  while (walker.nextNode()) nodes.push(/** @type {Text} */ (walker.currentNode));
-  return nodes;
-}
-
-/**
- * Turns an offset in the joined text of some nodes into a node and an offset in that node.
- * @param {Text[]} nodes
- * @param {number} offset
- * @returns {[Text, number]}
- */
-function positionInNodes(nodes, offset) {
-  let remaining = offset;
-  for (const node of nodes) {
-    if (remaining <= node.length) return [node, remaining];
-    remaining -= node.length;
-  }
-  return [nodes[0], remaining];
-}
-
-/**
- * Copies, cuts or pastes with the runtime's own clipboard, which is not the desktop's. The page's listeners come
- * first, and may do the work themselves.
- * @param {{type: "copy" | "cut" | "paste", data?: Record<string, string>}} request
- * @returns {Record<string, string>} what was copied or cut, by MIME type
- */
-function clipboardEvent({ type, data = {} }) {
-  const el = focusedElement() ?? document.body;
-  const clipboardData = new DataTransfer();
-  for (const [mimeType, text] of Object.entries(data)) clipboardData.setData(mimeType, text);
-  const selected = isSecret(el) ? "" : String(getSelection());
-  const event = new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true });
-  const handledByPage = !el.dispatchEvent(event);
-
-  if (type === "paste") {
-    if (!handledByPage) paste(el, data, selected.length);
-    return {};
-  }
-  if (handledByPage) {
-    return Object.fromEntries(clipboardData.types.map((mimeType) => [mimeType, clipboardData.getData(mimeType)]));
-  }
-  if (!selected) return {};
-  if (type === "cut") document.execCommand("delete");
-  return { "text/plain": selected };
-}
-
-/**
- * Inserts the clipboard's contents in the place of the selection. Rich text gets the HTML, if there is any.
- * @param {Element} el the focused element
- * @param {Record<string, string>} data
- * @param {number} selectedLength
- */
-function paste(el, data, selectedLength) {
-  const resolved = { el, rects: () => [], describe: () => describeTag(el) };
-  if (!takesText(el)) throw new Refusal(`the focused element ${describeTag(el)} takes no pasted text`);
-  checkWritable(resolved);
-  const text = data["text/plain"] ?? "";
-  if (isField(el)) checkTextFits(resolved, text, el.value.length - selectedLength);
-  if (!text) return;
-  const html = isField(el) ? "" : data["text/html"];
-  const inserted = document.execCommand(html ? "insertHTML" : "insertText", false, html || text);
-  if (!inserted) throw new Refusal(`${describeTag(el)} did not take the text`);
+function resolveInputTarget(request) {
+  const resolved = resolveControl(request);
+  const isFocusable = builtIns(resolved.el).hasAttribute("tabindex");
+  return isFocusable && !request.text ? resolved : resolveTextBox(request);
 }
 
 /** Says which child frame has the focus, or else whether any element has it. */
@@ -379,9 +270,8 @@ function focusPlace() {
 const editRequests = {
   focusPlace,
   beginFill,
-  endFill,
   beginInput,
-  endInput,
+  readBack,
   selectableText,
   selectRange,
   clipboardEvent,

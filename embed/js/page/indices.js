@@ -24,17 +24,17 @@ function detailsOf({ node, role, name, usable, states }, hrefAsWritten) {
   if (role === "text" || TABULAR_ROLES.has(role) || !isElement(node)) return "";
   if (role === "heading") return `\t${levelOf(node)}`;
   if (role === "link") {
-    const href = node instanceof HTMLAnchorElement && !hrefAsWritten ? node.href : node.getAttribute("href");
+    const href = node instanceof HTMLAnchorElement && !hrefAsWritten ? node.href : builtIns(node).getAttribute("href");
     return `\t\t${escapeField(href)}`;
   }
   if (role === "iframe") return `\t\t\t\t\t\t${reported.frameIds.get(node) ?? ""}`;
   if (!INTERACTIVE_ROLES.has(role) && !RANGE_ROLES.has(role)) {
     const needsId = role === "form" || (usable && !name && states.includes(STATE.clickable));
-    return needsId ? `\t\t\t\t${escapeField(node.getAttribute("id"))}` : "";
+    return needsId ? `\t\t\t\t${escapeField(builtIns(node).getAttribute("id"))}` : "";
   }
   const value = escapeField(valueOf(node, role));
-  const placeholder = escapeField(node.getAttribute("placeholder"));
-  const id = escapeField(node.getAttribute("id"));
+  const placeholder = escapeField(builtIns(node).getAttribute("placeholder"));
+  const id = escapeField(builtIns(node).getAttribute("id"));
   const help = escapeField(referencedText(node, "aria-describedby"));
   return `\t${value}\t\t${placeholder}\t${id}\t${help}`;
 }
@@ -88,26 +88,39 @@ class Listing {
 
   /**
    * Lists an item and all that is under it.
-   * @param {Item} item
-   * @param {number} depth
-   * @param {Item | undefined} row the row around the item
-   * @param {boolean} rowWasReused whether that row holds another record than at the last walk
+   * @param {Item} root
    */
-  add(item, depth, row, rowWasReused) {
+  addTree(root) {
+    const pending = [root];
+    for (let item = pending.pop(); item; item = pending.pop()) {
+      if (!this.#add(item)) continue;
+      for (let i = item.children.length - 1; i >= 0; i--) {
+        const child = item.children[i];
+        child.depth = item.depth + 1;
+        child.row = item.row;
+        pending.push(child);
+      }
+    }
+  }
+
+  /**
+   * Lists an item whose depth and row are set, and reports whether it was new to this listing.
+   * @param {Item} item
+   */
+  #add(item) {
     const last = lastItems.get(item.node);
-    if (!this.#everyRole && last?.serial === this.serial) return; // A control with two labels is met twice.
+    if (!this.#everyRole && last?.serial === this.serial) return false; // A control with two labels is met twice.
     const record = recordOf(item);
     if (item.rowElement && record.length) {
-      row = item;
-      rowWasReused = !isSameRecord(item.rowElement, lastRecords.get(item.rowElement) ?? record, record);
+      item.row = item;
+      item.holdsOtherRecord = !isSameRecord(item.rowElement, lastRecords.get(item.rowElement) ?? record, record);
       lastRecords.set(item.rowElement, record);
     }
+    const rowWasReused = item.row?.holdsOtherRecord;
     const keepsIndex =
       last && last.index >= this.#floor && saysTheSame(last, item) && !(rowWasReused && actsOnItsRow(item));
 
-    item.row = row;
     item.index = keepsIndex ? last.index : this.nextIndex++;
-    item.depth = depth;
     item.details = detailsOf(item, this.#everyRole);
     item.serial = this.serial;
     item.position = this.items.length;
@@ -116,7 +129,7 @@ class Listing {
 
     if (keepsIndex && last.serial === this.#since && hasSameLine(last, item)) this.#referToLine(last.position);
     else this.#lines.push(lineOf(item));
-    for (let i = 0; i < item.children.length; i++) this.add(item.children[i], depth + 1, row, rowWasReused);
+    return true;
   }
 
   /** @param {number} position */
@@ -138,7 +151,8 @@ class Listing {
 function tree(request) {
   const listing = new Listing(request);
   const { serial, items } = listing;
-  listing.add(new Walk(request.everyRole).visitDocument(), 0, undefined, false);
+  adoptRename();
+  listing.addTree(new Walk(request.everyRole).visitDocument());
   if (request.everyRole) {
     // A snapshot shows no indices, so it takes none away.
     const byIndex = new Map([...indexedItems, ...items].map((item) => [item.index, item]));

@@ -28,20 +28,21 @@ const NO_RECORD = [];
  */
 function recordOf(item) {
   if (!item.rowElement) return NO_RECORD;
-  if (!INTERACTIVE_ROLES.has(item.role)) return collectRowTexts(item, []);
+  if (!INTERACTIVE_ROLES.has(item.role)) return rowTexts(item);
   return item.node === item.rowElement ? [item.name] : NO_RECORD;
 }
 
 /**
- * Adds what a row says to a list, and returns the list. Links count, but other controls and nested rows do not.
+ * Returns what a row says. Links count, but other controls and nested rows do not.
  * @param {Item} item
- * @param {string[]} texts
  */
-function collectRowTexts(item, texts) {
-  for (const child of item.children) {
+function rowTexts(item) {
+  const texts = [];
+  const pending = item.children.toReversed();
+  for (let child = pending.pop(); child; child = pending.pop()) {
     if (child.rowElement || (INTERACTIVE_ROLES.has(child.role) && child.role !== "link")) continue;
     if (child.name) texts.push(child.name);
-    collectRowTexts(child, texts);
+    for (let i = child.children.length - 1; i >= 0; i--) pending.push(child.children[i]);
   }
   return texts;
 }
@@ -121,8 +122,9 @@ function saysTheSame(a, b) {
 function itemAt(index) {
   /** @param {string} reason */
   const stale = (reason) => new Refusal(`Accessibility element ${index} is stale or missing: ${reason}; observe again`);
+  adoptRename();
   const item = indexedItems.find((candidate) => candidate.index === index);
-  if (!item?.node.isConnected) throw stale("it is no longer on the page");
+  if (!item || !builtIns(item.node).isConnected) throw stale("it is no longer on the page");
   const change = changeOfItem(item) || changeOfRow(item);
   if (change) throw stale(change);
   return item;

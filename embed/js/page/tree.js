@@ -1,66 +1,7 @@
 // The walk that builds the tree of what a person can see or use.
 //
-// The walk visits every element of the page at each observation. So it tries the cheap tests first, reads each
-// property once and hands it on, and passes plain arguments in place of objects.
-
-/** The letters of a line's states. Go reads the same letters. */
-const STATE = {
-  namedByAttribute: "a",
-  collapsed: "c",
-  current: "C",
-  disabled: "d",
-  expanded: "e",
-  invalid: "i",
-  clickable: "k",
-  multiline: "m",
-  multiple: "M",
-  hasPopup: "p",
-  settable: "s",
-  selected: "S",
-  dateOrTime: "t",
-  control: "u",
-  checkable: "x",
-  ascending: "<",
-  descending: ">",
-};
-
-/** @type {Item[]} */
-const NO_ITEMS = [];
-
-/** A line of the tree. All items have the same fields from the start, which keeps the walk fast. */
-class Item {
-  name = "";
-  children = NO_ITEMS;
-  /** The letters from STATE. */
-  states = "";
-  /** The raw text of a run of texts or of a clickable element. It shows a change that the name may not show. */
-  sourceText = "";
-  /** @type {Element | undefined} The table row or list item that this item stands for. */
-  rowElement;
-  /** @type {Item | undefined} The row that this item is in. */
-  row;
-  /** Whether this item, or one inside it, can be acted on. */
-  usable = false;
-  /** @type {Text[] | undefined} The nodes of a run of texts. */
-  textNodes;
-
-  // These fields say what Go was told of the item, in which walk, and as which of that walk's lines.
-  index = -1;
-  depth = 0;
-  details = "";
-  serial = 0;
-  position = 0;
-
-  /**
-   * Makes an item with no name and no states.
-   * @param {Node} node an element, or the first node of a run of texts
-   * @param {string} role
-   */
-  constructor(node, role) {
-    this.node = node;
-    this.role = role;
-  }
-}
+// The walk visits every element of the page at each observation. So it tries the cheap tests first, and reads
+// each property once and hands it on.
 
 /** The walk does not look inside elements with these roles. */
 const LEAF_ROLES = setOf("textbox searchbox slider spinbutton img iframe video progressbar meter separator");
@@ -73,6 +14,29 @@ const STRUCTURAL_ROLES = setOf("row cell gridcell columnheader rowheader table g
  */
 const sourceTextOf = (nodes) => collapseSpace(nodes.map((node) => (node.isConnected ? node.data : "\0")).join(""));
 
+/** What the walk knows of an element while it visits the element's children. */
+class Visit {
+  /** @type {Item | undefined} The element's own item. An element whose text runs on with its parent's has none. */
+  item;
+  tag = "";
+  /** Whether the element has the pointer cursor, which its children inherit. */
+  hasPointer = false;
+  /** Whether the text here is left out, because it is shown as the name of a control. */
+  inLabel = false;
+  keepsText = true;
+  /** Whether the element is a closed <details>, of which only the summary is drawn. */
+  onlySummary = false;
+  isPreformatted = false;
+  isStruck = false;
+  isClickable = false;
+  isNamed = false;
+
+  /** @param {Item[]} into the list to which the children's items go */
+  constructor(into) {
+    this.into = into;
+  }
+}
+
 /** One pass over the DOM. It joins inline text into runs, and each run becomes one item. */
 class Walk {
   /** @type {Text[]} The nodes of the run that is being gathered. */
@@ -81,8 +45,8 @@ class Walk {
   #lastNodeText = "";
   /** Whether the run's text has signs that its nodes lack, such as the ~~ around struck text. */
   #runHasMarkup = false;
-  #inPreformatted = false;
-  #inStruckText = false;
+  /** @type {Set<Node> | undefined} The views of the editors whose hidden fields were met. */
+  #editorViews;
   #everyRole;
 
   /** @param {boolean} everyRole whether to keep landmarks and the like even if they have only one child */
@@ -92,11 +56,8 @@ class Walk {
 
   /** Returns the item of the document, with the whole tree under it. */
   visitDocument() {
-    /** @type {Item[]} */
-    const items = [];
     const start = document.body ?? document.documentElement;
-    if (start) this.visitElement(start, items, false, false);
-    this.#endRun(items);
+    const items = start ? this.visitElement(start, false) : [];
     const isJustBody = items.length === 1 && items[0].node === document.body && items[0].role === "generic";
     const root = new Item(document, "document");
     root.name = collapseSpace(document.title);
@@ -105,21 +66,43 @@ class Walk {
   }
 
   /**
-   * Adds the items of an element to a list, or its text to the run.
+   * Returns the items of an element.
    * @param {Element} el
-   * @param {Item[]} into
-   * @param {boolean} parentHasPointer whether the parent has the pointer cursor, which this element would inherit
-   * @param {boolean} inLabel whether the text here is left out, because it is shown as the name of a control
+   * @param {boolean} parentHasPointer
    */
-  visitElement(el, into, parentHasPointer, inLabel) {
+  visitElement(el, parentHasPointer) {
+    const outer = new Visit([]);
+    outer.hasPointer = parentHasPointer;
+    const visit = this.#enterElement(el, outer);
+    if (visit) {
+      traverse(el, visit, this.#enter, this.#leave);
+      this.#leave(visit, outer);
+    }
+    this.#endRun(outer);
+    return outer.into;
+  }
+
+  /** @type {(node: Node, parent: Visit) => Visit | undefined} */
+  #enter = (node, parent) => {
+    if (isElement(node)) return this.#enterElement(node, parent);
+    if (parent.keepsText && isText(node)) this.#addText(node, parent);
+    return undefined;
+  };
+
+  /**
+   * Starts on an element, and returns its visit if its children have to be looked at.
+   * @param {Element} el
+   * @param {Visit} parent
+   */
+  #enterElement(el, parent) {
     const tag = localNameOf(el);
-    if (NEVER_DRAWN.has(tag)) return;
+    if (NEVER_DRAWN.has(tag) || (parent.onlySummary && tag !== "summary")) return;
     if (tag === "br") {
-      this.#addMarkup(this.#inPreformatted ? "\n" : " ");
+      this.#addMarkup(parent.isPreformatted ? "\n" : " ");
       return;
     }
     if (tag === "area") {
-      if (roleOf(el) && isVisible(el)) this.#addControl(el, into);
+      if (roleOf(el) && isVisible(el)) this.#addControl(el, parent);
       return;
     }
 
@@ -129,82 +112,86 @@ class Walk {
     const isRowGroup = tag === "tbody" || tag === "thead" || tag === "tfoot";
     const isInline = display === "inline" || display === "contents" || isRowGroup;
     const mayClip = !isInline && display !== "table-row" && display !== "table-cell";
-    if (mayClip && isClippedAway(el, style)) return;
+    if (mayClip && isClippedAway(el, style)) {
+      const field = builtIns(el).firstElementChild;
+      if (field && this.#noteEditor(field)) this.#addControl(field, parent);
+      return;
+    }
     const shown = style.visibility === "visible";
     const hasPointer = style.cursor === "pointer";
     const role = shown ? roleOf(el, tag) : "";
 
+    let { inLabel } = parent;
     const control = tag === "label" && shown && el instanceof HTMLLabelElement ? el.control : null;
     if (control?.checkVisibility({ visibilityProperty: true })) {
       inLabel ||= !hasAriaName(control);
     } else if (control?.matches(OPERATED_BY_LABEL)) {
-      this.#addControl(control, into); // The control is hidden, and a person uses it through this label.
+      this.#addControl(control, parent); // The control is hidden, and a person uses it through this label.
       return;
     }
 
     const mayBeClickable = shown && !control && !INTERACTIVE_ROLES.has(role) && tag !== "body";
-    const clickable = mayBeClickable && ((hasPointer && !parentHasPointer) || reported.clickListeners.has(el));
+    const clickable = mayBeClickable && ((hasPointer && !parent.hasPointer) || reported.clickListeners.has(el));
     const labelled = !role && shown && isLabelledByAttribute(el);
-    if (isInline && !role && !clickable && !labelled) {
+    const runsOn = isInline && !role && !clickable && !labelled;
+    const visit = new Visit(runsOn ? parent.into : []);
+    visit.tag = tag;
+    visit.hasPointer = hasPointer;
+    visit.inLabel = inLabel && !clickable;
+    visit.onlySummary = tag === "details" && !el.hasAttribute("open");
+    visit.keepsText = shown && !visit.inLabel && !visit.onlySummary;
+    visit.isPreformatted = parent.isPreformatted || (tag === "pre" && !runsOn);
+    visit.isStruck = parent.isStruck || tag === "del" || tag === "s" || tag === "strike";
+    if (runsOn) {
       const sign = this.#runNodes.length ? raisedOrLoweredSign(el, tag, this.#lastNodeText) : "";
       if (sign) this.#addMarkup(sign);
-      this.#visitChildren(el, tag, into, shown, hasPointer, inLabel);
-      return;
+      return visit;
     }
 
-    this.#endRun(into);
-    const item = new Item(el, role || "generic");
-    if (tag === "select" && el instanceof HTMLSelectElement) {
-      item.children = optionItems(el, role);
-    } else if (mayHaveChildItems(el, tag, role)) {
-      const wasPreformatted = this.#inPreformatted;
-      this.#inPreformatted ||= tag === "pre";
-      item.children = [];
-      this.#visitChildren(el, tag, item.children, shown, hasPointer, inLabel && !clickable);
-      this.#endRun(item.children);
-      this.#inPreformatted = wasPreformatted;
-    }
-    if (role || labelled) setNameAndStates(item);
-    if (isRow(tag, role)) item.rowElement = el;
-    this.#addItem(item, into, clickable, hasPointer);
+    this.#endRun(parent);
+    visit.item = new Item(el, role || "generic");
+    visit.isClickable = clickable;
+    visit.isNamed = Boolean(role) || labelled;
+    if (role === "textbox" && tag !== "input" && !this.#noteEditor(el)) dropGutter(parent.into, el);
+    if (tag === "select" && el instanceof HTMLSelectElement) visit.into = optionItems(el, role);
+    else if (mayHaveChildItems(el, tag, role)) return visit;
+    this.#leave(visit, parent);
+    return undefined;
   }
 
+  /** @type {(visit: Visit, parent: Visit) => void} */
+  #leave = (visit, parent) => {
+    const { item } = visit;
+    if (!item) return;
+    const el = /** @type {Element} */ (item.node);
+    this.#endRun(visit);
+    item.children = this.#editorViews?.has(el) ? withoutDrawnLines(visit.into, el) : visit.into;
+    if (visit.isNamed) setNameAndStates(item);
+    if (isRow(visit.tag, item.role)) item.rowElement = el;
+    this.#addItem(item, parent.into, visit.isClickable, visit.hasPointer);
+  };
+
   /**
-   * Visits what is drawn inside an element. Of a closed <details> that is only the summary.
+   * Reports whether an element is the hidden field of an editor, and takes note of that editor's view.
    * @param {Element} el
-   * @param {string} tag
-   * @param {Item[]} into
-   * @param {boolean} shown
-   * @param {boolean} hasPointer
-   * @param {boolean} inLabel
    */
-  #visitChildren(el, tag, into, shown, hasPointer, inLabel) {
-    const onlySummary = tag === "details" && !el.hasAttribute("open");
-    const keepsText = shown && !inLabel && !onlySummary;
-    /** @param {Node} child */
-    const visit = (child) => {
-      if (isElement(child)) {
-        if (!onlySummary || localNameOf(child) === "summary") this.visitElement(child, into, hasPointer, inLabel);
-      } else if (keepsText && isText(child)) {
-        this.#addText(child);
-      }
-    };
-    const wasStruck = this.#inStruckText;
-    this.#inStruckText ||= tag === "del" || tag === "s" || tag === "strike";
-    eachChild(el, visit, tag);
-    this.#inStruckText = wasStruck;
+  #noteEditor(el) {
+    const view = editorViewOf(el);
+    if (view) (this.#editorViews ??= new Set()).add(view);
+    return Boolean(view);
   }
 
   /**
    * Adds a text node to the run. White space alone does not start a run.
    * @param {Text} node
+   * @param {Visit} parent
    */
-  #addText(node) {
+  #addText(node, parent) {
     const text = node.data;
     if (!text || (!this.#runNodes.length && !/\S/.test(text))) return;
     this.#runNodes.push(node);
     this.#lastNodeText = text;
-    if (this.#inStruckText) this.#addMarkup(text.replace(/\S(.*\S)?/s, "~~$&~~"));
+    if (parent.isStruck) this.#addMarkup(text.replace(/\S(.*\S)?/s, "~~$&~~"));
     else this.#runText += text;
   }
 
@@ -214,14 +201,14 @@ class Walk {
     this.#runHasMarkup = true;
   }
 
-  /** @param {Item[]} into */
-  #endRun(into) {
+  /** @param {Visit} visit that of the element in which the run ends */
+  #endRun({ into, isPreformatted }) {
     if (!this.#runNodes.length) return;
-    const name = this.#inPreformatted ? this.#runText.trim() : collapseSpace(this.#runText);
+    const name = isPreformatted ? this.#runText.trim() : collapseSpace(this.#runText);
     if (name) {
       const item = new Item(this.#runNodes[0], "text");
       item.name = name;
-      item.sourceText = this.#inPreformatted || this.#runHasMarkup ? sourceTextOf(this.#runNodes) : name;
+      item.sourceText = isPreformatted || this.#runHasMarkup ? sourceTextOf(this.#runNodes) : name;
       item.textNodes = this.#runNodes;
       into.push(item);
     }
@@ -233,11 +220,11 @@ class Walk {
   /**
    * Adds a control's item without looking inside the control.
    * @param {Element} control
-   * @param {Item[]} into
+   * @param {Visit} parent
    */
-  #addControl(control, into) {
-    this.#endRun(into);
-    into.push(namedItem(control, roleOf(control)));
+  #addControl(control, parent) {
+    this.#endRun(parent);
+    parent.into.push(namedItem(control, roleOf(control)));
   }
 
   /**
@@ -272,12 +259,7 @@ class Walk {
  * @param {Element} el
  * @param {boolean} parentHasPointer
  */
-function walkElement(el, parentHasPointer) {
-  /** @type {Item[]} */
-  const items = [];
-  new Walk().visitElement(el, items, parentHasPointer, false);
-  return items.at(0);
-}
+const walkElement = (el, parentHasPointer) => new Walk().visitElement(el, parentHasPointer).at(0);
 
 /**
  * Reports whether an element hides all that is in it, as a collapsed panel of no height does.
@@ -285,13 +267,14 @@ function walkElement(el, parentHasPointer) {
  * @param {CSSStyleDeclaration} style
  */
 function isClippedAway(el, style) {
-  if (el.getAttribute("hidden") === "until-found") return true;
-  if (style.overflowY === "visible" || el === document.body || !el.firstChild) return false;
-  if (el.clientHeight && el.clientWidth) return false;
+  const own = builtIns(el);
+  if (own.getAttribute("hidden") === "until-found") return true;
+  if (style.overflowY === "visible" || el === document.body || !own.firstChild) return false;
+  if (own.clientHeight && own.clientWidth) return false;
   // What is fixed or absolute escapes the clipping, unless it is positioned against something inside.
-  return [...el.querySelectorAll("*")].every((inner) => {
+  return [...own.querySelectorAll("*")].every((inner) => {
     if (!/^(fixed|absolute)$/.test(styleOf(inner).position)) return true;
-    return inner instanceof HTMLElement && el.contains(inner.offsetParent);
+    return inner instanceof HTMLElement && own.contains(builtIns(inner).offsetParent);
   });
 }
 
@@ -300,7 +283,8 @@ function isClippedAway(el, style) {
  * @param {Element} el
  */
 function isLabelledByAttribute(el) {
-  return el.hasAttribute("aria-label") || (el.hasAttribute("title") && !firstChildOf(el) && isVisible(el));
+  const own = builtIns(el);
+  return own.hasAttribute("aria-label") || (own.hasAttribute("title") && !firstChildOf(el) && isVisible(el));
 }
 
 /**
@@ -311,7 +295,7 @@ function isLabelledByAttribute(el) {
  */
 function mayHaveChildItems(el, tag, role) {
   if (LEAF_ROLES.has(role) || tag === "input") return false;
-  return !ROLES_NAMED_BY_CONTENT.has(role) || Boolean(el.firstElementChild || shadowOf(el));
+  return !ROLES_NAMED_BY_CONTENT.has(role) || Boolean(builtIns(el).firstElementChild || shadowOf(el));
 }
 
 const CLASS_AS_NAME_LIMIT = 40;
@@ -327,7 +311,7 @@ function markClickable(item, holdsUsable) {
   if (isEmpty && !isVisible(el)) return;
   item.states += STATE.clickable;
   item.usable = true;
-  if (!holdsUsable) item.sourceText = collapseSpace(el.textContent ?? "");
+  if (!holdsUsable) item.sourceText = collapseSpace(builtIns(el).textContent ?? "");
   // Often only the class tells one icon from another.
   if (isEmpty) item.name ||= nameOf(el, "", true) || truncate(attributeOf(el, "class"), CLASS_AS_NAME_LIMIT);
 }
@@ -359,79 +343,4 @@ function saysSomething({ usable, name, role, node }) {
   if (usable || name) return true;
   if (role === "img") return node instanceof HTMLCanvasElement;
   return LEAF_ROLES.has(role) && role !== "separator";
-}
-
-/**
- * Returns the children of a <select>. The options of a drop-down are in a menu, which has no element of its own.
- * @param {HTMLSelectElement} select
- * @param {string} role
- */
-function optionItems(select, role) {
-  const options = [...select.options].filter((option) => !option.hidden).map((option) => namedItem(option, "option"));
-  if (role !== "combobox" || !options.length) return options;
-  // The first option's text node is no other item's, so the menu can keep its index by it.
-  const menu = new Item(options[0].node.firstChild ?? new Text(), "menu");
-  menu.children = options;
-  menu.usable = true;
-  return [menu];
-}
-
-/**
- * Returns an item with its name and its states, but no children.
- * @param {Element} el
- * @param {string} role
- */
-function namedItem(el, role) {
-  const item = new Item(el, role);
-  setNameAndStates(item);
-  return item;
-}
-
-/** @param {Item} item */
-function setNameAndStates(item) {
-  const el = /** @type {Element} */ (item.node);
-  const role = item.role;
-  const { name, fromAttribute } = computeName(el, role);
-  item.name = name;
-  item.states = fromAttribute ? STATE.namedByAttribute : "";
-  if (INTERACTIVE_ROLES.has(role)) {
-    item.usable = true;
-    item.states += controlStates(el, role);
-  } else if (role === "iframe") {
-    item.usable = true;
-  } else if (role === "columnheader") {
-    if (el.matches("[aria-sort=ascending]")) item.states += STATE.ascending;
-    else if (el.matches("[aria-sort=descending]")) item.states += STATE.descending;
-  }
-}
-
-/**
- * Returns the letters of a control's states.
- * @param {Element} el
- * @param {string} role
- */
-function controlStates(el, role) {
-  const expanded = expandedState(el);
-  const disabled = isDisabled(el);
-  const checkable = isCheckable(el, role);
-  let states = STATE.control;
-  if (expanded !== undefined) states += expanded ? STATE.expanded : STATE.collapsed;
-  if (disabled) states += STATE.disabled;
-  if (checkable) states += STATE.checkable;
-  if (isSelected(el)) states += STATE.selected;
-  if (isAriaSet(el, "aria-current")) states += STATE.current;
-  if (role === "link" || role === "option") return states;
-
-  const isSelect = el instanceof HTMLSelectElement;
-  const settable = checkable || isSelect || ((takesText(el) || isPicker(el)) && !isReadOnly(el));
-  const hasPopup = isSelect ? role === "combobox" : role === "button" && isAriaSet(el, "aria-haspopup");
-  if (settable && !disabled) states += STATE.settable;
-  if (hasPopup) states += STATE.hasPopup;
-  if (isSelect && el.multiple) states += STATE.multiple;
-  if (isAriaSet(el, "aria-invalid")) states += STATE.invalid;
-  if (role !== "textbox") return states;
-
-  if (!(el instanceof HTMLInputElement)) states += STATE.multiline;
-  else if (isPicker(el) && el.type !== "color") states += STATE.dateOrTime;
-  return states;
 }

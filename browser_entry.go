@@ -1,0 +1,215 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// All text goes into a page through this file, in the way that the page has chosen for its field, and is read back.
+// The page's side is in embed/js/page/entry.js and read-back.js.
+
+// An entryWay is how text goes in.
+type entryWay string
+
+const (
+	byInsertion  entryWay = "insert"
+	byPaste      entryWay = "paste"
+	byKeyPresses entryWay = "keys"
+)
+
+// A textEntry is a text on its way into a field.
+type textEntry struct {
+	text     string
+	replaces bool // it is to be all that the field holds
+}
+
+// An entryReading is what became of an entry. With no field set, the text has arrived.
+type entryReading struct {
+	Retry      entryWay         `json:"way"` // the next way to try
+	Note       string           `json:"note"`
+	Difference *entryDifference `json:"difference"`
+}
+
+type textBoxKind string
+
+const (
+	plainField textBoxKind = "field"
+	richText   textBoxKind = "rich"
+	codeEditor textBoxKind = "code"
+)
+
+// An entryDifference tells of a field that holds something else than it should.
+type entryDifference struct {
+	Name     string      `json:"name"`
+	Kind     textBoxKind `json:"kind"`
+	Way      entryWay    `json:"way"`
+	Expected string      `json:"expected"`
+	Held     string      `json:"held"`
+	IsSecret bool        `json:"secret"`
+}
+
+const readBackRequest pageRequest[none, entryReading] = "readBack"
+
+// enterText puts text into the field that has just been made ready, and returns the check that it has arrived.
+func (d *document) enterText(c *call, field fieldState, entry textEntry) (check, error) {
+	d, err := d.sendText(c, field.Way, entry.text[field.KeysSent:])
+	if err != nil {
+		return nil, err
+	}
+	return d.checkEntry(entry), nil
+}
+
+// sendText returns the document that has the focus in the end.
+func (d *document) sendText(c *call, way entryWay, text string) (*document, error) {
+	switch way {
+	case byKeyPresses:
+		return d.typeKeys(c, text)
+	case byPaste:
+		_, err := d.fireClipboardEvent(c, clipboardEvent{pasteEvent, map[string]string{plainTextType: text}})
+		return d, err
+	default:
+		return d, d.replaceSelection(c, text)
+	}
+}
+
+func (d *document) replaceSelection(ctx context.Context, text string) error {
+	g, err := d.beginGesture(ctx)
+	if err != nil {
+		return err
+	}
+	if text == "" {
+		g.press("Delete")
+	} else {
+		g.insertText(text)
+	}
+	return g.wait(ctx)
+}
+
+// typeKeys presses a key for each character, and returns the document that has the focus in the end.
+func (d *document) typeKeys(c *call, text string) (*document, error) {
+	t := d.tab
+	g, err := d.beginGesture(c)
+	if err != nil {
+		return nil, err
+	}
+	characters := []rune(strings.ReplaceAll(text, "\r\n", "\n"))
+	for typed, r := range characters {
+		t.withLock(func() { err = t.obstacleLocked() })
+		if err == nil && r == '\t' {
+			err = d.checkEntry(textEntry{})(c)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("only %d characters were typed: %w", typed, err)
+		}
+		g.press(keyOfRune(r))
+		if err := cmp.Or(g.wait(c), context.Cause(c)); err != nil {
+			return nil, err
+		}
+		// A tab may lead into a frame, or into a password field.
+		if r == '\t' {
+			rest := inputArguments{Text: string(characters[typed+1:]), Way: byKeyPresses}
+			if d, _, err = giveFocus(c, t, rest); err != nil {
+				return nil, fmt.Errorf("the text was typed only up to a tab: %w", err)
+			}
+		}
+	}
+	return d, nil
+}
+
+// checkEntry returns the check that a text has arrived. It tries the other ways that the page names, which are few.
+func (d *document) checkEntry(entry textEntry) check {
+	return func(c *call) error {
+		for {
+			reading, err := readBackRequest.verify(c, d, none{})
+			switch {
+			case reading == nil || err != nil:
+				return err
+			case reading.Difference != nil:
+				return reading.Difference.judge(c, entry)
+			case reading.Retry == "":
+				if reading.Note != "" {
+					c.note(oneLine(reading.Note))
+				}
+				return nil
+			}
+			if _, err := d.sendText(c, reading.Retry, entry.text); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// judge returns an error, unless the text was only reformatted.
+func (d *entryDifference) judge(c *call, entry textEntry) error {
+	field := fieldText{name: oneLine(d.Name), text: d.Held, secret: d.IsSecret}
+	if d.isReformatting(entry) {
+		field.noteReformatted(c)
+		return nil
+	}
+	return fmt.Errorf("%w%s%s", field.changedError(), d.firstChangedLine(), d.advice())
+}
+
+func (d *entryDifference) isReformatting(entry textEntry) bool {
+	switch {
+	case d.Kind == codeEditor:
+		return false
+	case d.Kind == richText:
+		return plainProse(d.Expected) != "" && plainProse(d.Expected) == plainProse(d.Held)
+	case isReformatted(d.Expected, d.Held):
+		return true
+	case entry.replaces:
+		return false
+	}
+	// A mask may put the text in the place of its pattern, and a till moves the digits past its decimal point.
+	isTill := d.Way == byKeyPresses && digitsOf(entry.text) == strings.TrimLeft(entry.text, "0")
+	if isTill && digitsOf(d.Held) != "" && digitsOf(d.Held) == digitsOf(d.Expected) {
+		return true
+	}
+	return digitsOf(d.Expected) == digitsOf(entry.text) && digitsOf(d.Held) != "" && isReformatted(entry.text, d.Held)
+}
+
+// digitsOf returns the digits of a text, with no leading zeros.
+func digitsOf(text string) string {
+	digits := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+	return strings.TrimLeft(strings.Join(digits, ""), "0")
+}
+
+// plainProse leaves out what rich text turns into layout or sets in its own way: white space, the marks of Markdown,
+// capitals, and the forms of quotes, dashes and dots.
+func plainProse(text string) string {
+	typography := strings.NewReplacer(
+		"“", `"`, "”", `"`, "‘", "'", "’", "'", "…", "...", "—", "", "–", "",
+		"*", "", "_", "", "#", "", "`", "", ">", "", "~", "", "-", "",
+	)
+	return strings.ToLower(strings.Join(strings.Fields(typography.Replace(text)), ""))
+}
+
+// firstChangedLine points into a text that is too long for a message to quote.
+func (d *entryDifference) firstChangedLine() string {
+	expected, held := strings.Split(d.Expected, "\n"), strings.Split(d.Held, "\n")
+	if d.IsSecret || len(d.Held) <= maxQuotedText || len(expected) == 1 {
+		return ""
+	}
+	for i := range min(len(expected), len(held)) {
+		if expected[i] != held[i] {
+			return fmt.Sprintf(`; line %d is "%s"`, i+1, shortLine(held[i], maxQuotedText))
+		}
+	}
+	return fmt.Sprintf("; it has %d lines, not %d", len(held), len(expected))
+}
+
+// advice names another way that may work.
+func (d *entryDifference) advice() string {
+	switch {
+	case d.Kind == codeEditor && d.Way == byKeyPresses:
+		return "; an editor adds to what is typed by keys, and takes typeText and setValue as they are"
+	case d.Kind == codeEditor:
+		return "; the editor may be read-only, or format its text"
+	case d.Way == byKeyPresses:
+		return ""
+	}
+	return "; if the page wants a key for each character, clear the field and use pressSequentially"
+}

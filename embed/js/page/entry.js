@@ -1,0 +1,186 @@
+// The entry of a text: the way in which it goes in, and what has to be known beforehand to read it back.
+
+/** @typedef {"insert" | "paste" | "keys"} Way How text goes in: all at once, by a paste, or a key at a time. */
+
+/**
+ * The text that is being entered.
+ * @typedef {object} Entry
+ * @property {Element} el
+ * @property {string} text
+ * @property {"field" | "rich" | "code" | "unreadable"} kind
+ * @property {boolean} replaces whether the text is to be all that the element holds
+ * @property {Way} way
+ * @property {Way[]} ways those to try next if that one fails
+ * @property {string} before what the element held
+ * @property {[string, string]} around what has to stay before the text and after it
+ * @property {boolean} wasPartial whether the element showed only a part of its text
+ * @property {HTMLInputElement[]} boxes the boxes of a code, from the element on
+ * @property {Node[]} added the nodes that the page has added or changed meanwhile
+ * @property {MutationObserver} observer
+ * @property {Event} [input] the last event that announced input
+ * @property {string} [html] what is pasted in the place of the text
+ * @property {string} [model] all the text that a code editor held, if it is being replaced
+ * @property {boolean} [wasPasteTaken]
+ */
+
+/** @type {Entry | undefined} */
+let entry;
+
+/** @param {Element} el */
+function kindOfTextBox(el) {
+  if (isCodeEditor(el)) return "code";
+  if (!takesText(el) || isTerminal(el)) return "unreadable";
+  return isField(el) ? "field" : "rich";
+}
+
+/** A box of a code is at most this many pixels wide, or takes at most this many characters. */
+const CODE_BOX = { width: 72, characters: 6 };
+/** The boxes of a code are at most this many levels below the element that has them all. */
+const CODE_BOX_DEPTH = 3;
+
+/** @param {HTMLInputElement} input */
+function isSmallBox(input) {
+  if (input.maxLength > 0) return input.maxLength <= CODE_BOX.characters;
+  return input.offsetWidth > 0 && input.offsetWidth <= CODE_BOX.width;
+}
+
+/**
+ * Returns a small field and those like it that follow, over which a page may spread a code.
+ * @param {Element} el
+ */
+function codeBoxesFrom(el) {
+  if (!(el instanceof HTMLInputElement) || !isSmallBox(el)) return [];
+  let outer = parentOf(el);
+  for (let level = 0; outer && level < CODE_BOX_DEPTH; level++, outer = parentOf(outer)) {
+    const inputs = [...builtIns(outer).querySelectorAll("input")].filter(takesText);
+    if (inputs.length < 2) continue;
+    const following = inputs.slice(inputs.indexOf(el));
+    const end = following.findIndex((input) => !isSmallBox(input));
+    return end < 0 ? following : following.slice(0, end);
+  }
+  return [el];
+}
+
+/**
+ * Reports whether a text may be a code that has a box for each character. Such boxes pass the focus on at each key.
+ * @param {Element} el
+ * @param {string} text
+ */
+function isSpreadCode(el, text) {
+  if (!(el instanceof HTMLInputElement) || el.maxLength > 1 || !/^\w{2,}$/.test(text)) return false;
+  return codeBoxesFrom(el).length >= text.length;
+}
+
+/**
+ * Returns the ways to put a text into an element, the best first. A code editor adds indents and brackets to what is
+ * typed, and takes a paste as it is. Rich text is the other way round: it drops blank lines from a paste.
+ * @param {Element} el
+ * @param {string} text
+ * @returns {Way[]}
+ */
+function waysToEnter(el, text) {
+  const kind = kindOfTextBox(el);
+  if (!text) return ["insert"];
+  if (kind === "code") return ["paste", "insert"];
+  if (kind === "rich") return ["insert", "paste"];
+  return isSpreadCode(el, text) ? ["keys"] : ["insert"];
+}
+
+/**
+ * Returns what an element holds before its selection and after it.
+ * @param {Element} el
+ * @returns {[string, string]}
+ */
+function keptText(el) {
+  if (!isField(el)) return textAroundSelection(el);
+  if (el.selectionStart === null) return [el.value.replace(String(getSelection()), ""), ""];
+  return [el.value.slice(0, el.selectionStart), el.value.slice(el.selectionEnd ?? 0)];
+}
+
+/** @param {Event} event */
+function recordBeforeInput(event) {
+  if (entry) entry.input = event;
+}
+
+function endEntry() {
+  entry?.observer.disconnect();
+  entry = undefined;
+}
+
+/**
+ * Starts the entry of a text into the focused element.
+ * @param {Element} el
+ * @param {string} text
+ * @param {{ways: Way[], replaces?: boolean}} how
+ */
+function startEntry(el, text, { ways: [way, ...ways], replaces = false }) {
+  endEntry();
+  const kind = kindOfTextBox(el);
+  /** @type {Node[]} */
+  const added = [];
+  const observer = new MutationObserver((records) => {
+    for (const { type, target, addedNodes } of records) {
+      for (const node of type === "childList" ? addedNodes : [target]) added.push(node);
+    }
+  });
+  for (const root of [document, rootOf(el)]) {
+    observer.observe(root, { subtree: true, childList: true, characterData: true });
+  }
+  const isReadable = kind !== "unreadable";
+  entry = {
+    el,
+    text: text.replace(/\r\n?/g, "\n"),
+    kind,
+    replaces,
+    way,
+    ways,
+    before: isReadable ? enteredText(el) : "",
+    around: replaces || kind === "code" || !isReadable ? ["", ""] : keptText(el),
+    wasPartial: kind === "code" && showsOnlyPart(el),
+    boxes: codeBoxesFrom(el),
+    added,
+    observer,
+  };
+  addEventListener("beforeinput", recordBeforeInput, true);
+  rememberCaret(el);
+  expectRename(el);
+  return entry;
+}
+
+/**
+ * Returns the events' fields for the first character of a text, if a field can be asked about that without harm.
+ * @param {Entry} entry
+ */
+function firstKeyOf({ el, text }) {
+  if (!(el instanceof HTMLInputElement) || roleOf(el) === "combobox" || !/^[a-z\d]/i.test(text)) return undefined;
+  const key = text[0];
+  const code = `${/\d/.test(key) ? "Digit" : "Key"}${key.toUpperCase()}`;
+  return { key, code, keyCode: key.toUpperCase().charCodeAt(0), shiftKey: /[A-Z]/.test(key) };
+}
+
+/**
+ * Says how Go is to enter the text. A field that listens only to keys would show inserted text and know nothing of
+ * it. So the first key is announced, and if the page takes that for itself, the rest follows by keys.
+ * @param {Entry} entry
+ */
+function firstWay(entry) {
+  const { el } = entry;
+  const key = entry.way === "insert" ? firstKeyOf(entry) : undefined;
+  const charCode = entry.text.charCodeAt(0);
+  const takesKeys =
+    key && (sendKeyEvent(el, "keydown", key) || sendKeyEvent(el, "keypress", { ...key, keyCode: charCode, charCode }));
+  if (!takesKeys) return { way: entry.way };
+  sendKeyEvent(el, "keyup", key);
+  entry.way = "keys";
+  entry.ways = ["insert"];
+  return { way: entry.way, keysSent: 1 };
+}
+
+/**
+ * Lets go of the key that firstWay announced, for the pages that read a field only then.
+ * @param {Entry} entry
+ */
+function releaseFirstKey(entry) {
+  const key = entry.way === "insert" ? firstKeyOf(entry) : undefined;
+  if (key) sendKeyEvent(entry.el, "keyup", key);
+}
