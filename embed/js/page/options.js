@@ -1,10 +1,64 @@
 // Choosing among the options of a control.
 
+/** @type {Element | undefined} A combobox whose text is its value this once, so that the next fill types into it. */
+let comboboxToFill;
+
 /**
- * Reports whether setting an element's value means choosing one of its options.
+ * Reports whether setting an element's value may mean choosing one of its options.
  * @param {Element} el
  */
-const offersOptions = (el) => el instanceof HTMLSelectElement;
+function offersOptions(el) {
+  const isFilled = el === comboboxToFill;
+  comboboxToFill = undefined;
+  return el instanceof HTMLSelectElement || (!isFilled && Boolean(comboboxOf(el)));
+}
+
+/**
+ * Says how a target's value is set: as that of a <select>, as a combobox's, or by typing the text that is returned.
+ * @param {Target & {text?: string}} request without a text, an option has to be chosen
+ */
+function beginChoice(request) {
+  const { el, describe } = startActionOnControl(request);
+  const { text, steps } = request;
+  if (el instanceof HTMLSelectElement) return { kind: "select" };
+  const control = comboboxOf(el);
+  const suggestions = control instanceof HTMLInputElement ? control.list : null;
+  // A locator's fill only types, as Playwright's does.
+  if (text !== undefined && (steps || !control || suggestions)) {
+    comboboxToFill = el;
+    return { kind: "text", text: suggestions && !steps ? suggestedValue(suggestions, text) : text };
+  }
+  if (suggestions) throw new Refusal(`${describe()} takes any text, and only suggests some; use fill`);
+  if (!control) throw new Refusal(`${describe()} is not a <select> or a combobox; click it, and then the option`);
+  if (text === "") return beginClearing(el, control);
+  return { kind: "combobox", ...startChoice(control) };
+}
+
+/**
+ * Returns what the browser enters for the suggestion with a label. Any other text stands for itself.
+ * @param {HTMLDataListElement} suggestions
+ * @param {string} text
+ */
+function suggestedValue(suggestions, text) {
+  return findOption([...suggestions.options], { text }, true)?.value ?? text;
+}
+
+/**
+ * No option stands for an empty value, so all that can be cleared is a field's text.
+ * @param {Element} el
+ * @param {Element} control
+ */
+function beginClearing(el, control) {
+  const outline = outlineOf(control);
+  const shown = shownLabels(outline, openLists(control, outline, new Set(elementsOnShow())));
+  const hasText = isField(control) && control.value;
+  if (shown.length && !hasText) {
+    const advice = "click its clear button, or press Backspace in it";
+    throw new Refusal(`${describeElement(control)} shows ${listLabels(shown)}, which is no text to delete; ${advice}`);
+  }
+  comboboxToFill = el;
+  return { kind: "text", text: "" };
+}
 
 /**
  * Selects exactly these options, and returns their values.
@@ -64,27 +118,33 @@ function findOption(options, { text, value, label, index }, prefersValue) {
   return prefersValue ? (byValue ?? byLabel) : (byLabel ?? byValue);
 }
 
-/** How many of the options of a <select> a message lists. */
+/** How many of a control's options a message lists. */
 const LISTED_OPTIONS = 50;
+
+/** @param {string[]} labels */
+function listLabels(labels) {
+  const listed = labels.slice(0, LISTED_OPTIONS).map((label) => quote(truncate(label, QUOTED_VALUE_LIMIT)));
+  const more = labels.length > listed.length ? ` and ${labels.length - listed.length} more` : "";
+  return listed.join(", ") + more;
+}
 
 /** @param {Target & {options: OptionQuery[]}} request */
 function selectOptions(request) {
   const { el, describe } = startActionOnControl(request);
-  if (!(el instanceof HTMLSelectElement)) {
-    throw new Refusal(`${describe()} is not a <select>; click it, and then the option`);
-  }
+  if (!(el instanceof HTMLSelectElement)) throw new Refusal(`${describe()} is no longer a <select>`);
   const options = [...el.options];
   const chosen = request.options.map((query) => {
     // Whoever uses an index has seen labels in the tree, and whoever writes a selector knows the values.
     const option = findOption(options, query, Boolean(request.steps));
     if (option) return option;
     const wanted = quote(query.text ?? query.label ?? query.value ?? query.index);
-    const offered = options.slice(0, LISTED_OPTIONS).map(({ label }) => quote(label));
-    const message = `${describe()} has no option ${wanted}; it offers ${offered.join(", ") || "none"}`;
+    const offered = listLabels(options.map(({ label }) => label));
+    const message = `${describe()} has no option ${wanted}; it offers ${offered || "none"}`;
     const mayBeLoading = options.length <= 1;
     throw mayBeLoading ? new TemporaryRefusal(message) : new Refusal(message);
   });
   return chooseOptions(el, chosen);
 }
 
-const optionRequests = { selectOptions, chooseCurrentOption };
+// The scripts load in the order of their names, so those of choice.js are there by now.
+const optionRequests = { beginChoice, selectOptions, chooseCurrentOption, ...choiceRequests };

@@ -1,0 +1,314 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// An option of a combobox is chosen as a person would: by a search or by scrolling, and then by a click.
+// The choice is read back once the combobox has lost the focus, since that is when many throw typed text away.
+// Text that survives the loss of the focus is a value of its own, and needs no option.
+
+// A combobox is a control that a page has built in the place of a <select>, for the time of one call.
+type combobox struct {
+	optionControl
+	call          *call
+	document      *document
+	takesFreeText bool // the call may leave text in it that is no option
+
+	hasClicked bool // an option was clicked, so the page may have its reasons to move on
+}
+
+// A comboboxState is what a combobox holds.
+type comboboxState struct {
+	IsGone   bool     `json:"gone"`
+	IsOpen   bool     `json:"open"`
+	HasFocus bool     `json:"hasFocus"`
+	Text     string   `json:"text"`   // of its field
+	Shown    []string `json:"shown"`  // the labels that it shows apart from that
+	Stored   []string `json:"stored"` // the values of its hidden fields; nil if it has no such field
+	// Mentions is how often the page shows the label that was asked about, outside the list.
+	Mentions int `json:"mentions"`
+}
+
+func (s comboboxState) holdsSameAs(other comboboxState) bool {
+	return s.Text == other.Text && slices.Equal(s.Shown, other.Shown) && slices.Equal(s.Stored, other.Stored)
+}
+
+// labels returns all that a person sees in the combobox.
+func (s comboboxState) labels() []string {
+	if s.Text == "" {
+		return s.Shown
+	}
+	return append(slices.Clone(s.Shown), s.Text)
+}
+
+func (s comboboxState) shows(o listedOption) bool {
+	return slices.ContainsFunc(s.labels(), func(label string) bool { return label == o.Label || label == o.FirstLine })
+}
+
+// stores also looks for an option in a hidden field that lists several values.
+func (s comboboxState) stores(o listedOption) bool {
+	return o.Value != "" && slices.Contains(strings.Split(strings.Join(s.Stored, ","), ","), o.Value)
+}
+
+func (s comboboxState) String() string {
+	var quoted []string
+	for _, label := range s.labels() {
+		quoted = append(quoted, quoteOption(label))
+	}
+	return shortLine(cmp.Or(strings.Join(quoted, ", "), "nothing"), 2*maxQuotedText)
+}
+
+// chooseAll chooses each option in turn, and returns their values.
+func (b *combobox) chooseAll(wanted []optionChoice) ([]string, error) {
+	hasIndex := func(o optionChoice) bool { return o.Index != nil }
+	if len(wanted) == 0 || slices.ContainsFunc(wanted, hasIndex) {
+		return nil, fmt.Errorf("%s is not a <select>, so name each option by its label", b.Name)
+	}
+	var values []string
+	var chosen []listedOption
+	for i, next := range wanted {
+		b.hasClicked = false
+		option, err := b.choose(next)
+		if hasMovedOn(err) && b.hasClicked && i == len(wanted)-1 {
+			return append(values, next.words()), nil
+		}
+		if hasMovedOn(err) {
+			return nil, fmt.Errorf("%s was not set to %s: %w", b.Name, quoteOption(next.words()), err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, option)
+		values = append(values, cmp.Or(option.Value, option.Label))
+	}
+	return values, b.checkAllAreKept(chosen)
+}
+
+// checkAllAreKept fails if each option has only replaced the one before it.
+func (b *combobox) checkAllAreKept(chosen []listedOption) error {
+	if len(chosen) == 1 {
+		return nil
+	}
+	now, err := b.state("")
+	if err == nil && len(now.labels()) == 1 && now.shows(chosen[len(chosen)-1]) && !now.shows(chosen[0]) {
+		return fmt.Errorf("%s takes only one option, and now shows %s", b.Name, now)
+	}
+	return err
+}
+
+var (
+	errNoSuchOption = errors.New("has no option")
+	errTakenOut     = errors.New("the click took it out; observe before you try again")
+)
+
+// choose chooses one option. If there is no such option, it puts back what the search has changed.
+func (b *combobox) choose(wanted optionChoice) (listedOption, error) {
+	before, err := b.state(wanted.words())
+	if err != nil {
+		return listedOption{}, err
+	}
+	option, err := b.findAndPick(wanted, before)
+	if errors.Is(err, errTakenOut) {
+		// Nothing had told that the option was chosen already.
+		if before, err = b.state(wanted.words()); err == nil {
+			option, err = b.findAndPick(wanted, before)
+		}
+	}
+	if err == nil || hasMovedOn(err) || b.hasClicked {
+		return option, err
+	}
+	now, restoreErr := b.restore(before)
+	if restoreErr == nil && !now.IsGone && !now.holdsSameAs(before) {
+		err = fmt.Errorf("%w; the search made the page change it from %s to %s", err, before, now)
+	}
+	return option, err
+}
+
+func (b *combobox) findAndPick(wanted optionChoice, before comboboxState) (listedOption, error) {
+	words := wanted.words()
+	var searched optionsView
+	if b.IsEditable && (wanted.Text != nil || wanted.Label != nil) {
+		var err error
+		if searched, err = b.search(words, wanted); err != nil {
+			return listedOption{}, err
+		}
+		if b.isSureOf(searched.Match, words) {
+			return *searched.Match, b.pick(wanted, *searched.Match, before)
+		}
+		if isValue, err := b.keepTextOrUndo(wanted, searched, before); isValue || err != nil {
+			return listedOption{Label: words}, err
+		}
+	}
+	view, err := b.browse(wanted, searched.Match != nil)
+	if err != nil {
+		return listedOption{}, err
+	}
+	if view.Match != nil {
+		return *view.Match, b.pick(wanted, *view.Match, before)
+	}
+	if slices.Contains(before.Shown, words) {
+		// A combobox for several values may leave those that are chosen out of its list.
+		_, err := b.restore(before)
+		return listedOption{Label: words}, err
+	}
+	return listedOption{}, b.describeMissing(words, view)
+}
+
+// isSureOf reports whether a match is to be clicked whether or not the field would keep the text by itself.
+func (b *combobox) isSureOf(match *listedOption, words string) bool {
+	if match == nil {
+		return false
+	}
+	return !b.takesFreeText || match.Label == words && !match.IsDisabled && !match.IsLink && !b.IsSearchBox
+}
+
+// keepTextOrUndo finds out whether the typed text is the field's value. If it is not, it is taken out again.
+func (b *combobox) keepTextOrUndo(wanted optionChoice, searched optionsView, before comboboxState) (bool, error) {
+	words := wanted.words()
+	typed, err := b.state("")
+	if err != nil {
+		return false, err
+	}
+	// Where a hidden field stays without the text, that field has the value. Such a combobox is not left with the
+	// text in it, since some then choose the nearest option.
+	hasOwnValue := typed.Stored != nil && !slices.Contains(typed.Stored, words) && !b.IsSearchBox
+	if hasOwnValue || !b.takesFreeText {
+		return false, b.replaceText("")
+	}
+	left, err := b.leave()
+	if err != nil {
+		return false, err
+	}
+	if left.IsGone {
+		return false, fmt.Errorf("%s offered no option %s, and closed when it lost the focus; to only type, use typeText",
+			b.Name, quoteOption(words))
+	}
+	if slices.Contains(left.Shown, words) && !slices.Contains(before.Shown, words) {
+		return true, nil // The page has made a tag of the text.
+	}
+	if left.Text == "" || left.Text != typed.Text {
+		return false, nil
+	}
+	return true, b.keepText(wanted, searched, left)
+}
+
+// keepText leaves a field as typing does: with the focus, and with its suggestions on show.
+func (b *combobox) keepText(wanted optionChoice, searched optionsView, left comboboxState) error {
+	words := wanted.words()
+	holdsText := checkValue(words, func(*call) (*fieldText, error) {
+		return &fieldText{name: b.Name, text: left.Text}, nil
+	})
+	if err := holdsText(b.call); err != nil {
+		return err
+	}
+	if _, err := returnToComboboxRequest.query(b.call, b.document, none{}); err != nil || searched.Count == 0 {
+		return err
+	}
+	b.call.note(fmt.Sprintf("%s keeps the text as its value, so no suggestion was chosen; to choose one, click it", b.Name))
+	view, err := b.view(wanted)
+	if err == nil && view.Count == 0 {
+		_, err = b.search(words, wanted)
+	}
+	return err
+}
+
+// pick clicks an option that is in the list, and reads the choice back.
+func (b *combobox) pick(wanted optionChoice, option listedOption, before comboboxState) error {
+	// A click on an option that is chosen would take it out again.
+	if slices.Contains(before.Shown, option.Label) && (option.IsMarked || option.IsDisabled) {
+		_, err := b.restore(before)
+		return err
+	}
+	if option.IsTicked {
+		// The typed text may be what has chosen it, so that is left for the page to keep or to clear.
+		_, err := b.close("")
+		return err
+	}
+	if option.IsDisabled {
+		return fmt.Errorf("the option %s of %s is disabled", quoteOption(option.Label), b.Name)
+	}
+	if err := b.clickOption(wanted); err != nil {
+		return err
+	}
+	view, err := b.view(wanted)
+	if err != nil {
+		return err
+	}
+	now, err := b.close(wanted.words())
+	if err != nil || now.IsGone {
+		return err
+	}
+	if now.Text != "" && !now.IsOpen {
+		// The next key of a script is meant for this field.
+		returnToComboboxRequest.send(b.document, none{})
+	}
+	option.IsTicked = view.Match != nil && view.Match.IsTicked
+	return b.judgeChoice(option, before, now)
+}
+
+// judgeChoice says whether a click on an option has chosen it.
+func (b *combobox) judgeChoice(option listedOption, before, now comboboxState) error {
+	label := quoteOption(option.Label)
+	isNew := func(shown string) bool { return !slices.Contains(before.labels(), shown) }
+	switch {
+	case now.shows(option):
+		if kept := slices.DeleteFunc(slices.Clone(now.Shown), isNew); len(kept) > 0 && !before.shows(option) {
+			b.call.note(fmt.Sprintf("%s was added to what %s had; it now shows %s", label, b.Name, now))
+		}
+	case now.Mentions > before.Mentions, now.stores(option):
+	case before.shows(option), before.stores(option), now.Mentions < before.Mentions && !option.IsTicked:
+		return fmt.Errorf("%s had the option %s, and %w", b.Name, label, errTakenOut)
+	case option.IsTicked:
+	case slices.ContainsFunc(now.labels(), isNew):
+		b.call.note(fmt.Sprintf("the option %s was clicked, and %s now shows %s", label, b.Name, now))
+	case option.Value == "" && len(now.Stored) > 0 && !slices.Equal(now.Stored, before.Stored):
+	default:
+		return fmt.Errorf("the option %s was clicked, but %s shows %s; observe before you try again", label, b.Name, now)
+	}
+	return nil
+}
+
+// restore closes the combobox, and puts back its text and its choice if the search has changed them.
+func (b *combobox) restore(before comboboxState) (comboboxState, error) {
+	now, err := b.state("")
+	if err == nil && b.IsEditable && now.Text != before.Text {
+		err = b.replaceText(before.Text)
+	}
+	if err == nil {
+		now, err = b.close("")
+	}
+	if err != nil || now.IsGone || now.holdsSameAs(before) || len(before.labels()) != 1 {
+		return now, err
+	}
+	earlier := optionChoice{Text: new(looseText(before.labels()[0]))}
+	b.takesFreeText = false
+	if _, err := b.findAndPick(earlier, now); err != nil && !errors.Is(err, errNoSuchOption) {
+		return now, err
+	}
+	return b.close("")
+}
+
+func (b *combobox) describeMissing(words string, view optionsView) error {
+	offered, err := seenOptionsRequest.query(b.call, b.document, none{})
+	if err != nil {
+		return err
+	}
+	reason := "it offers " + offered
+	switch {
+	case offered == "" && !view.IsOpen && !view.IsSearchable:
+		reason = "a click on it opened no list that could be found; click it, observe, and click the option"
+	case offered == "":
+		reason = "it offers none"
+	case view.isPartial:
+		reason += ", and its list goes on"
+	}
+	if view.IsSearchable {
+		reason += "; to search by other words, use typeText, and click an option"
+	}
+	return fmt.Errorf("%s %w %s; %s", b.Name, errNoSuchOption, quoteOption(words), reason)
+}
