@@ -13,7 +13,6 @@ import (
 // A hit is where the pointer reaches a target.
 type hit struct {
 	Points []point `json:"points"` // the best comes first
-	size           // of the element, as far as it is in view
 	// Frame is set if the points are on a child frame, whose document then gets the input.
 	Frame cdp.FrameID `json:"frame"`
 	// IsOption is set for an option of a <select>, which is chosen with no pointer.
@@ -24,6 +23,8 @@ type hit struct {
 
 	documents []*document // from the target's up to the top one
 	receiver  *document   // gets the input; it is the target's own, or that of a frame inside the target
+	// inReceiver is the best point as the receiver counts it. It is set for a point, and for a target that is a frame.
+	inReceiver point
 }
 
 // A hitPurpose says what the points are wanted for.
@@ -31,12 +32,16 @@ type hitPurpose int
 
 const (
 	forPressing hitPurpose = iota // each document then watches where the press lands
+	forGrabbing                   // is forPressing, on the target's handle if it has one
 	forPointing
 	forMeasuring // no pointer follows, so it does not matter what has been drawn
 )
 
+func (p hitPurpose) presses() bool { return p == forPressing || p == forGrabbing }
+
 type hitArguments struct {
 	target
+	Grab   bool        `json:"grab,omitempty"`
 	Press  bool        `json:"press"`
 	Frame  cdp.FrameID `json:"frame,omitempty"`
 	Points []point     `json:"points,omitempty"`
@@ -60,14 +65,13 @@ func reach(c *call, t *tab, on target) (found hit, err error) {
 
 func (d *document) findHit(ctx context.Context, on target, purpose hitPurpose) (hit, error) {
 	if on.Point != nil {
-		var scale float64
-		d.tab.withLock(func() { scale = d.tab.screenshotScale })
-		return d.hitAtPoint(ctx, point{on.Point[0] / scale, on.Point[1] / scale})
+		return d.hitAtPoint(ctx, d.tab.pointInViewport(*on.Point))
 	}
 	if err := d.reportNewFrames(ctx); err != nil {
 		return hit{}, err
 	}
-	found, err := findPointsRequest.query(ctx, d, hitArguments{target: on, Press: purpose == forPressing})
+	request := hitArguments{target: on, Press: purpose.presses(), Grab: purpose == forGrabbing}
+	found, err := findPointsRequest.query(ctx, d, request)
 	if err != nil || found.IsOption {
 		return found, err
 	}
@@ -75,6 +79,22 @@ func (d *document) findHit(ctx context.Context, on target, purpose hitPurpose) (
 		return hit{}, d.reveal(ctx, found)
 	}
 	return d.completeHit(ctx, found, purpose, on.Force)
+}
+
+// pointInViewport turns a pixel of the last screenshot into a point of the top document.
+func (t *tab) pointInViewport(pixel point) point {
+	var scale float64
+	t.withLock(func() { scale = t.screenshotScale })
+	return point{pixel[0] / scale, pixel[1] / scale}
+}
+
+// localize follows a target that is a point into the frame that is there. Any other target is d's own.
+func (d *document) localize(ctx context.Context, on target) (target, *document, error) {
+	if on.Point == nil {
+		return on, d, nil
+	}
+	found, err := d.findHit(ctx, on, forPointing)
+	return target{Point: &found.inReceiver}, found.receiver, err
 }
 
 // reveal moves the pointer to where it may reveal a hidden target, and returns the refusal that leads to another try.
@@ -94,7 +114,7 @@ func (d *document) completeHit(ctx context.Context, found hit, purpose hitPurpos
 		if err != nil {
 			return hit{}, err
 		}
-		found.receiver = inner.receiver
+		found.receiver, found.inReceiver = inner.receiver, inner.inReceiver
 	}
 	return d.mapToTop(ctx, found, purpose, force)
 }
@@ -120,7 +140,7 @@ func (d *document) mapToTop(ctx context.Context, found hit, purpose hitPurpose, 
 		}
 		mapped, err := mapFromFrameRequest.query(ctx, parent, hitArguments{
 			target: target{Force: force},
-			Press:  purpose == forPressing,
+			Press:  purpose.presses(),
 			Frame:  child.frame.id,
 			Points: found.Points,
 		})
@@ -171,7 +191,7 @@ func (d *document) hitAtPoint(ctx context.Context, at point) (hit, error) {
 	}
 	if child == d {
 		found.documents = []*document{d}
-		found.receiver = d
+		found.receiver, found.inReceiver = d, at
 	} else if found, err = child.hitAtPoint(ctx, found.Points[0]); err != nil {
 		return hit{}, err
 	}

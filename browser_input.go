@@ -174,11 +174,6 @@ func (g *gesture) wheel(at, by point) {
 	g.sent = append(g.sent, cdpSend(g.tab.session, command, wheelEvent{"mouseWheel", at[0], at[1], by[0], by[1]}))
 }
 
-func (g *gesture) dragEvent(kind input.DispatchDragEventType, at point, data *input.DragData) {
-	event := input.DispatchDragEventParams{Type: kind, X: at[0], Y: at[1], Data: data}
-	g.sent = append(g.sent, cdpSend(g.tab.session, input.DispatchDragEvent, event))
-}
-
 // The protocol's bits for the modifier keys.
 const (
 	altBit int64 = 1 << iota

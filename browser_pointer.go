@@ -1,13 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/chromedp/cdproto/input"
 )
 
 // These are a tab's actions with the pointer.
@@ -78,6 +75,7 @@ type pressOutcome string
 
 const (
 	pressUnseen  pressOutcome = "nothing"
+	pressHit     pressOutcome = "hit"
 	pressMissed  pressOutcome = "missed"  // it was not on its element, so the document swallowed it
 	pressSlipped pressOutcome = "slipped" // the element moved away between the press and the release
 )
@@ -146,94 +144,6 @@ func movePointerTo(ctx context.Context, found hit) error {
 		return err
 	}
 	return found.receiver.checkReceived(ctx, moveInput)
-}
-
-func (t *tab) scroll(c *call, on target, by scrollDistance) error {
-	found, err := reach(c, t, on)
-	if err != nil {
-		return err
-	}
-	d := found.documents[0]
-	// The browser routes a wheel by what was last drawn.
-	if err := d.waitForPaint(c); err != nil {
-		return err
-	}
-	g, err := d.beginGesture(c)
-	if err != nil {
-		return err
-	}
-	g.move(found.Points[0])
-	g.wheel(found.Points[0], by.inPixels(found.size))
-	if err := g.wait(c); err != nil {
-		return err
-	}
-	_, err = waitForPaintRequest.verify(c, d, none{})
-	return err
-}
-
-func (t *tab) drag(c *call, from, to target) error {
-	start, end, err := reachBoth(c, t, from, to)
-	if err != nil {
-		return err
-	}
-	g, err := start.documents[0].beginGesture(c)
-	if err != nil {
-		return err
-	}
-	// HTML's drag and drop would hand over to the desktop, so the browser is told to hand it to us.
-	t.withLock(func() { t.dragged = nil })
-	cdpSend(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{Enabled: true})
-	defer cdpSend(t.session, input.SetInterceptDrags, input.SetInterceptDragsParams{})
-
-	at := start.Points[0]
-	g.move(at)
-	g.buttonDown(leftButton, 1, at)
-	for _, at = range dragPath(at, end.Points[0]) {
-		g.moveHolding(at)
-		// Without this wait, the moves would be merged into one.
-		if err = g.wait(c); err != nil {
-			break
-		}
-	}
-	if err == nil {
-		err = g.dropDragged(c, at)
-	}
-	g.buttonUp(leftButton, 1, at)
-	return cmp.Or(err, g.wait(c))
-}
-
-// reachBoth finds both ends of a drag. Reaching one may scroll the other away, so each is found twice.
-func reachBoth(c *call, t *tab, from, to target) (start, end hit, err error) {
-	var earlierEnd hit
-	for range 2 {
-		earlierEnd = end
-		if start, err = reach(c, t, from); err != nil {
-			return start, end, err
-		}
-		if end, err = reach(c, t, to); err != nil {
-			return start, end, err
-		}
-	}
-	if end.Points[0] != earlierEnd.Points[0] {
-		return start, end, errors.New("both ends of a drag must be on the screen at once")
-	}
-	return start, end, nil
-}
-
-// dropDragged drops what an HTML drag has picked up, if the moves began one.
-func (g *gesture) dropDragged(ctx context.Context, at point) error {
-	var data *input.DragData
-	g.tab.withLock(func() { data = g.tab.dragged })
-	if data == nil {
-		return nil
-	}
-	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
-		g.dragEvent(kind, at, data)
-		if err := g.wait(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 type checkboxState struct {

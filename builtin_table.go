@@ -125,7 +125,7 @@ func surfaceRows() []row {
 
 		{both, acts, "click(target, {" + clickOptions + "})", doing(clickTarget)},
 		{both, acts, "drag(from, to)", doing(dragBetween)},
-		{both, acts, "scroll(target, direction, pages? or {pages, pixels})", doing(scrollTarget)},
+		{both, acts, "scroll(target, direction, pages? or {pages, pixels})", returning(scrollTarget)},
 		{both, acts, "performSecondaryAction(index, name)", doing(performSecondaryAction)},
 		{both, acts, "setValue(index, value)", returning(setValue)},
 		{both, acts, "typeText(index?, text)", returning(typeText)},

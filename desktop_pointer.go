@@ -66,19 +66,6 @@ func (a *desktopApp) drag(c *call, from, to target) error {
 	return a.withInput(c, func(input *screenInput) error { return input.drag(c, start.at, end.at) })
 }
 
-func (a *desktopApp) scroll(c *call, on target, by scrollDistance) error {
-	defer a.markActed()
-	spot, err := a.locate(c, on)
-	if err != nil {
-		return err
-	}
-	if err := a.uncover(c, spot.at); err != nil {
-		return err
-	}
-	pixels := by.inPixels(spot.area)
-	return a.withInput(c, func(input *screenInput) error { return input.scroll(c, spot, pixels) })
-}
-
 // A screenSpot is where on the screen a target is, in the screen's pixels.
 type screenSpot struct {
 	at   point
@@ -103,6 +90,11 @@ func (a *desktopApp) locate(c *call, on target) (screenSpot, error) {
 	if err != nil {
 		return screenSpot{}, err
 	}
+	return a.locateWidget(c, w, on)
+}
+
+// locateWidget returns where a widget is. An error names it by the target.
+func (a *desktopApp) locateWidget(c *call, w *widget, on target) (screenSpot, error) {
 	title := w.window().name
 	window, err := a.windowTitled(title)
 	if err != nil {

@@ -30,7 +30,8 @@ type surface interface {
 
 	click(c *call, on target, how mouseClick) error
 	drag(c *call, from, to target) error
-	scroll(c *call, on target, by scrollDistance) error
+	// scroll moves the pane around a target.
+	scroll(c *call, on target, by scrollDistance) (scrollOutcome, error)
 	performSecondaryAction(c *call, on target, name string) error
 	pressKey(c *call, on target, chord []keyName, hold time.Duration) error
 

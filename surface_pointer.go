@@ -61,40 +61,6 @@ func dragBetween(c *call, s surface, a dragArguments) error {
 	return s.drag(c, target(a.From), target(a.To))
 }
 
-type scrollArguments struct {
-	Direction string   `json:"direction" enum:"up down left right" initials:"true"`
-	Pages     *float64 `json:"pages" range:"-10000 10000"`
-	Pixels    *float64 `json:"pixels" range:"-10000000 10000000"`
-}
-
-func scrollTarget(c *call, s surface, a scrollArguments) error {
-	var by scrollDistance
-	switch a.Direction {
-	case "up":
-		by.direction = point{0, -1}
-	case "down":
-		by.direction = point{0, 1}
-	case "left":
-		by.direction = point{-1, 0}
-	case "right":
-		by.direction = point{1, 0}
-	}
-	switch {
-	case a.Pages != nil && a.Pixels != nil:
-		return argumentErrorf("give pages or pixels, not both")
-	case a.Pixels != nil:
-		by.pixels = *a.Pixels
-	case a.Pages != nil:
-		by.pages = *a.Pages
-	default:
-		by.pages = 1
-	}
-	if by.pages == 0 && by.pixels == 0 {
-		return nil
-	}
-	return s.scroll(c, c.target, by)
-}
-
 type secondaryActionArguments struct {
 	Name string `json:"name"`
 }
@@ -160,22 +126,4 @@ func dragPath(from, to point) []point {
 		path[i] = point{from[0] + (to[0]-from[0])*share, from[1] + (to[1]-from[1])*share}
 	}
 	return path
-}
-
-// A scrollDistance is a direction, and a number of either pages or pixels.
-type scrollDistance struct {
-	direction point // one pixel that way
-	pages     float64
-	pixels    float64
-}
-
-// inPixels returns how far to scroll across and down, in an element of the given size.
-func (d scrollDistance) inPixels(element size) point {
-	const smallestPage = 100
-	across, down := d.pixels, d.pixels
-	if d.pixels == 0 {
-		across = d.pages * max(element.Width, smallestPage)
-		down = d.pages * max(element.Height, smallestPage)
-	}
-	return point{d.direction[0] * across, d.direction[1] * down}
 }

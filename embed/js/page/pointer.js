@@ -3,7 +3,7 @@
 /**
  * Starts a pointer action, and returns the points at which to do it. If the pointer may reveal a target that cannot be
  * reached, the answer has the points to hover instead, and the refusal to give meanwhile.
- * @param {Target & {press?: boolean}} request
+ * @param {Target & {press?: boolean, grab?: boolean}} request
  */
 async function findPoints(request) {
   clearInputOutcome();
@@ -19,30 +19,26 @@ async function findPoints(request) {
 
 /**
  * Returns the points at which the pointer reaches a target. An option of a <select> has none to press.
- * @param {Target & {press?: boolean}} request
+ * @param {Target & {press?: boolean, grab?: boolean}} request
  */
 async function findPointsOfTarget(request) {
   const { press, force } = request;
   let resolved = resolveTarget(request);
   // The page may change while the target's motion is watched.
   if (!force && (await waitedForMotion(resolved))) resolved = resolveTarget(request);
+  actionElement = resolved.el;
+  if (request.grab) resolved = handleOf(resolved);
   const { el } = resolved;
   const checksClick = press && !force;
-  actionElement = el;
   if (checksClick) checkEnabled(resolved);
-  if (press && el instanceof HTMLOptionElement && el.closest("select")) return { option: true };
+  if (press && !request.grab && el instanceof HTMLOptionElement && el.closest("select")) return { option: true };
 
   if (force) bringIntoView(resolved, "nearest");
   const points = force ? samplePoints(resolved.rects()) : reachablePoints(resolved);
   if (!points.length) throw notVisible(resolved);
   const found = hitOf(points);
   if (checksClick) startClickCheck(found.frame ? undefined : el);
-  const [box] = resolved.rects();
-  return {
-    ...found,
-    width: Math.min(box?.width ?? Infinity, innerWidth),
-    height: Math.min(box?.height ?? Infinity, innerHeight),
-  };
+  return found;
 }
 
 /**
@@ -114,7 +110,7 @@ function mapFromFrame({ frame, points, press, force }) {
 }
 
 /**
- * Says which frame is at a point, and where the point is in that frame. With no frame there, it gives the viewport.
+ * Says which frame is at a point, and where the point is in that frame.
  * @param {{point: Point}} request
  */
 function frameAt({ point }) {
@@ -124,10 +120,15 @@ function frameAt({ point }) {
     throw new Refusal("Coordinate is outside the active tab content viewport");
   }
   const owner = frameOwnerAt(point);
-  if (!owner) return viewportSize();
+  if (!owner) return {};
   const transform = frameTransform(owner);
   const inner = [(x - transform.x) / transform.scale, (y - transform.y) / transform.scale];
   return { frame: frameIdOf(owner), points: [inner] };
 }
 
-const pointerRequests = { findPoints, mapFromFrame, frameAt, waitForPaint, inputOutcome, missedInput };
+const pointerRequests = {
+  ...{ findPoints, mapFromFrame, frameAt, waitForPaint },
+  ...{ inputOutcome, pressOutcome, missedInput },
+  ...{ beginScroll, finishScroll, scrollPosition },
+  ...{ markDestination, watchSource, findDropPoints, correctDropPoint, abandonDrag, dragOutcome },
+};

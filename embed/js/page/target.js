@@ -53,6 +53,15 @@ function resolveTarget({ index, steps }) {
 }
 
 /**
+ * Finds what an index or a point means. With neither, that is the whole document.
+ * @param {Target & {point?: Point}} target
+ */
+function resolveSpot({ index, point }) {
+  if (index !== undefined) return resolveTarget({ index });
+  return resolvedElement((point && elementAt(...point)) ?? document.documentElement);
+}
+
+/**
  * Returns the control that an element is, or is part of.
  * @param {Element} el
  */

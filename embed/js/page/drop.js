@@ -1,0 +1,183 @@
+// What came of a drag. Only HTML's own drag and drop says whether a drop was taken, and a list may take one and still
+// put the row back. So the page is compared with how it was before.
+
+/**
+ * An end of a drag, as it was before.
+ * @typedef {{el: Element, box: DOMRect, content: string}} DragEnd
+ */
+
+/**
+ * What one document has seen of the drag that is under way.
+ * @typedef {object} DragWatch
+ * @property {DragEnd} [source]
+ * @property {DragEnd} [destination]
+ * @property {() => void} [scrollBack] to where the source was pressed
+ * @property {string} content that of the whole page, before
+ * @property {Map<Element, Map<string, string>>} attributes the first value of each attribute that has changed
+ * @property {Set<Node>} added
+ * @property {Map<string, Event>} events the last of each type
+ * @property {MutationObserver} observer
+ * @property {AbortController} watching ends the listeners
+ */
+
+/** @type {DragWatch | undefined} */
+let dragWatch;
+
+/** @param {Element} el */
+const contentOfBox = (el) => `${el.getElementsByTagName("*").length} ${el.textContent}`;
+
+const contentOfPage = () => `${location.href} ${contentOfBox(document.documentElement)}`;
+
+/**
+ * Returns an element's box as it would be if no pane were scrolled.
+ * @param {Element} el
+ */
+function boxInPage(el) {
+  const box = el.getBoundingClientRect();
+  for (let outer = parentOf(el); outer; outer = parentOf(outer)) {
+    box.x += outer.scrollLeft;
+    box.y += outer.scrollTop;
+  }
+  return box;
+}
+
+/** @param {Element} el */
+const dragEndOf = (el) => ({ el, box: boxInPage(el), content: contentOfBox(el) });
+
+function startDragWatch() {
+  /** @type {DragWatch} */
+  const watch = {
+    content: contentOfPage(),
+    attributes: new Map(),
+    added: new Set(),
+    events: new Map(),
+    observer: new MutationObserver((records) => records.forEach((record) => recordDragChange(watch, record))),
+    watching: new AbortController(),
+  };
+  watch.observer.observe(document, { subtree: true, childList: true, attributeOldValue: true });
+  for (const type of ["dragstart", "drop", "input"]) {
+    addEventListener(type, (event) => watch.events.set(type, event), { capture: true, signal: watch.watching.signal });
+  }
+  return watch;
+}
+
+/**
+ * Takes note of a change to the page.
+ * @param {DragWatch} watch
+ * @param {MutationRecord} record
+ */
+function recordDragChange({ attributes, added }, { target, attributeName, oldValue, addedNodes }) {
+  for (const node of addedNodes) added.add(node);
+  if (!attributeName || !isElement(target)) return;
+  const firstValues = attributes.get(target) ?? new Map();
+  if (!firstValues.has(attributeName)) firstValues.set(attributeName, oldValue ?? "");
+  attributes.set(target, firstValues);
+}
+
+/** @param {Element} el */
+function watchDestination(el) {
+  stopDragWatch();
+  dragWatch = startDragWatch();
+  dragWatch.destination = dragEndOf(el);
+}
+
+/**
+ * Takes note of the source, just before it is pressed.
+ * @param {{point?: Point, hasDestination: boolean}} request
+ */
+function watchSource({ point, hasDestination }) {
+  const el = (point ? elementAt(...point) : actionElement) ?? document.documentElement;
+  // What the page did while the source was being reached is not the drag's doing.
+  const destination = hasDestination ? dragWatch?.destination?.el : undefined;
+  stopDragWatch();
+  dragWatch = startDragWatch();
+  dragWatch.source = dragEndOf(el);
+  dragWatch.destination = destination && dragEndOf(destination);
+  dragWatch.scrollBack = rememberScrolling(el);
+}
+
+function stopDragWatch() {
+  dragWatch?.observer.disconnect();
+  dragWatch?.watching.abort();
+  dragWatch = undefined;
+}
+
+/**
+ * Reports whether an element is what is being dragged, or something that the page has shown for the drag.
+ * @param {Element} el
+ */
+function cameWithDrag(el) {
+  return Boolean(
+    closest(el, (outer) => {
+      if (outer === document.body || outer === document.documentElement) return false;
+      return outer === dragWatch?.source?.el || dragWatch?.added.has(outer) || dragWatch?.attributes.has(outer);
+    }),
+  );
+}
+
+/** Scrolls back to the source, so that a drag that cannot go on ends where it began. The release is no click. */
+function abandonDrag() {
+  dragWatch?.scrollBack?.();
+  /** @param {Event} click */
+  const swallow = (click) => {
+    click.preventDefault();
+    click.stopImmediatePropagation();
+  };
+  addEventListener("click", swallow, { capture: true, signal: dragWatch?.watching.signal ?? AbortSignal.abort() });
+}
+
+/** A box that has shifted by no more pixels than this may only have lost or gained its hover style. */
+const HOVER_SHIFT = 4;
+
+/** @param {DragEnd | undefined} end */
+function hasChanged(end) {
+  if (!end) return false;
+  const { el, box, content } = end;
+  // What is drawn on a canvas leaves no trace in the DOM.
+  if (!el.isConnected || el instanceof HTMLCanvasElement || contentOfBox(el) !== content) return true;
+  const now = boxInPage(el);
+  return AXES.some(({ start, size }) => {
+    return Math.abs(now[start] - box[start]) > HOVER_SHIFT || Math.abs(now[size] - box[size]) > HOVER_SHIFT;
+  });
+}
+
+/** @param {DragWatch} watch */
+function hasLastingAttribute({ attributes }) {
+  return [...attributes].some(([el, firstValues]) =>
+    [...firstValues].some(([name, first]) => {
+      // Lists turn `draggable` on at the press, and off rather than away at the release.
+      if (!el.isConnected || name === "draggable") return false;
+      return normalAttribute(name, el.getAttribute(name) ?? "") !== normalAttribute(name, first);
+    }),
+  );
+}
+
+/**
+ * Returns an attribute's value without what a script changes by merely writing it back.
+ * @param {string} name
+ * @param {string} value
+ */
+function normalAttribute(name, value) {
+  if (name !== "style") return collapseSpace(value);
+  const { style } = document.createElementNS("http://www.w3.org/1999/xhtml", "div");
+  style.cssText = value;
+  return style.cssText;
+}
+
+/** Ends the watch, and says what this document has seen. */
+function dragOutcome() {
+  const watch = dragWatch;
+  stopDragWatch();
+  dragDestination = undefined;
+  if (!watch) return {};
+  const { source, destination, events } = watch;
+  return {
+    source: source && describeElement(source.el),
+    destination: destination && describeElement(destination.el),
+    isHTML: events.get("dragstart")?.defaultPrevented === false,
+    dropped: events.has("drop"),
+    reacted: watch.attributes.size > 0 || watch.added.size > 0,
+    endsChanged: source?.el === destination?.el || hasChanged(source) || hasChanged(destination) || events.has("input"),
+    pageChanged: contentOfPage() !== watch.content || hasLastingAttribute(watch),
+  };
+}
