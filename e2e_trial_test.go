@@ -98,7 +98,7 @@ func giteaCommand(ts *testscript.TestScript, _ bool, _ []string) {
 		return cmd
 	}
 
-	useApp(ts, startApp(ts, gitea("web"), `(?s)Listen: (http://[\d.:]+).*Starting new Web server`))
+	useApp(ts, startApp(ts, gitea("web"), `(?s)ROOT_URL\): (http://localhost:\d+).*Starting new Web server`))
 	mustRun(scriptWorld(ts).t, gitea("admin", "user", "create", "--username", giteaUser, "--password", giteaPassword,
 		"--email", "ada@example.com", "--must-change-password=false"))
 	ts.Setenv("GITEA", folder)

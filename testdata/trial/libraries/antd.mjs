@@ -24,6 +24,7 @@ const form = element(
   field("Meals", element(Select, { mode: "multiple", options: optionsOf("Breakfast", "Lunch", "Dinner") })),
   field("Departure", element(DatePicker)),
   field("Bags", element(InputNumber)),
+  field("Voucher", element(Input.OTP)),
   field("Insured", element(Switch)),
   field("Terms", element(Checkbox), { valuePropName: "checked" }),
   element(Button, { htmlType: "submit" }, "Book"),
