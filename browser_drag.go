@@ -255,6 +255,10 @@ type dragOutcome struct {
 	Reacted     bool   `json:"reacted"`     // the page changed, if only while the drag lasted
 	EndsChanged bool   `json:"endsChanged"` // the source or the destination is not as it was
 	PageChanged bool   `json:"pageChanged"`
+	// IsBetweenLists is set if both ends are in lists, where a drop that was taken would show.
+	IsBetweenLists bool `json:"isBetweenLists"`
+	// StrayedTo names what the source is in now, if that is new and is not around the destination.
+	StrayedTo string `json:"strayedTo"`
 }
 
 // readOutcome joins what the documents of both ends saw. It returns nil if either has moved on.
@@ -277,12 +281,16 @@ func (drag *tabDrag) readOutcome(ctx context.Context) (*dragOutcome, error) {
 // judge fails if the drag surely did nothing, and adds a note if it may have done nothing.
 func (drag *tabDrag) judge(c *call, madeRequests bool) error {
 	seen, err := drag.readOutcome(c)
-	if seen == nil || seen.EndsChanged {
+	if seen == nil {
 		return err
 	}
 	source, destination := oneLine(seen.Source), oneLine(seen.Destination)
-	hadEffect := seen.PageChanged || madeRequests
+	// A list may report the end of a drag to its server even though it has put the row back.
+	hadEffect := seen.PageChanged || madeRequests && (!seen.IsBetweenLists || !seen.Reacted)
 	switch {
+	case seen.StrayedTo != "":
+		c.note(fmt.Sprintf("after the drag, %s is in %s, and not at %s", source, oneLine(seen.StrayedTo), destination))
+	case seen.EndsChanged:
 	case seen.IsHTML && !seen.Dropped:
 		return fmt.Errorf("%s was dragged, but %s refused the drop; drag it to a place that takes it", source, destination)
 	case drag.from.Point != nil, seen.Dropped && !seen.Reacted && hadEffect:

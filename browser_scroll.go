@@ -23,18 +23,26 @@ type scrollPlan struct {
 	Outward  bool    `json:"outward"`
 }
 
+// A turnOutcome is what came of one turn of the wheel.
+type turnOutcome struct {
+	scrollOutcome
+	Again bool `json:"again"` // the page counts turns and not pixels, and has not gone far enough
+}
+
 const (
 	beginScrollRequest    pageRequest[beginScrollArguments, scrollPlan] = "beginScroll"
-	finishScrollRequest   pageRequest[none, scrollOutcome]              = "finishScroll"
-	scrollPositionRequest pageRequest[none, scrollOutcome]              = "scrollPosition"
+	finishScrollRequest   pageRequest[none, turnOutcome]                = "finishScroll"
+	scrollPositionRequest pageRequest[none, turnOutcome]                = "scrollPosition"
+
+	// maxWheelTurns keeps a scroll of a page that counts turns to a few seconds.
+	maxWheelTurns = 60
 )
 
 func (t *tab) scroll(c *call, on target, by scrollDistance) (scrollOutcome, error) {
 	var scrolled *document
-	err := withTarget(c, t, on, func(d *document, local target) error {
-		var plan scrollPlan
-		var err error
-		if scrolled, plan, err = d.planScroll(c, local, by); err != nil || len(plan.Points) == 0 {
+	var plan scrollPlan
+	err := withTarget(c, t, on, func(d *document, local target) (err error) {
+		if scrolled, plan, err = d.planScroll(c, local, by); err != nil {
 			return err
 		}
 		return scrolled.turnWheel(c, plan, by)
@@ -44,7 +52,13 @@ func (t *tab) scroll(c *call, on target, by scrollDistance) (scrollOutcome, erro
 	}
 	t.activity.markActedOn(scrolled.frame)
 	outcome, err := finishScrollRequest.verify(c, scrolled, none{})
-	if outcome != nil && outcome.Result.isAtEnd() {
+	for turns := 1; outcome != nil && outcome.Again && turns < maxWheelTurns; turns++ {
+		if err := scrolled.turnWheel(c, plan, by); err != nil {
+			return scrollOutcome{}, err
+		}
+		outcome, err = finishScrollRequest.verify(c, scrolled, none{})
+	}
+	if outcome != nil && (outcome.Again || outcome.Result.isAtEnd()) {
 		// A feed may load more when its end is reached.
 		if err = t.settle(c); err == nil {
 			outcome, err = scrollPositionRequest.verify(c, scrolled, none{})
@@ -53,8 +67,7 @@ func (t *tab) scroll(c *call, on target, by scrollDistance) (scrollOutcome, erro
 	if outcome == nil {
 		return scrollOutcome{}, err
 	}
-	outcome.Pane = shortLine(outcome.Pane, maxShownLocator)
-	return *outcome, err
+	return scrollOutcome{Pane: shortLine(outcome.Pane, maxShownLocator), Result: outcome.Result}, err
 }
 
 // planScroll finds the document that has the pane, which may be that of a frame inside the target or around it.
@@ -83,6 +96,9 @@ func (d *document) planScroll(c *call, on target, by scrollDistance) (*document,
 }
 
 func (d *document) turnWheel(c *call, plan scrollPlan, by scrollDistance) error {
+	if len(plan.Points) == 0 {
+		return nil
+	}
 	found, err := d.completeHit(c, plan.hit, forPointing, false)
 	if err != nil {
 		return err

@@ -180,6 +180,16 @@ function closest(start, test) {
 }
 
 /**
+ * Returns an element and all that it is drawn in, the innermost first.
+ * @param {Element | null} el
+ */
+function ancestryOf(el) {
+  const ancestry = [];
+  for (let outer = el; outer; outer = parentOf(outer)) ancestry.push(outer);
+  return ancestry;
+}
+
+/**
  * Reports whether a node is an element, or is drawn inside it.
  * @param {Element} outer
  * @param {Node | null} inner

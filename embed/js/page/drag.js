@@ -70,11 +70,27 @@ function findDropPoints() {
     return hitOf([point]);
   }
   if (!resolved.el.isConnected) throw new Refusal(`${resolved.describe()} left the page when the drag began`);
-  const points = approachTo(resolved, dropPointOf(resolved));
+  const points = approachTo(resolved, dropPointOf(resolved)).map(inPlaceBeforeDrag);
   destination.aim = points.at(-1);
-  destination.origins = new Map();
-  closest(resolved.el, (outer) => void destination.origins?.set(outer, contentOriginOf(outer)));
+  destination.origins = new Map(ancestryOf(resolved.el).map((outer) => [outer, contentOriginOf(outer)]));
   return hitOf(points);
+}
+
+/**
+ * Shifts a point of the destination to where that was before the drag, in a list that has lifted its row out and kept
+ * its own size. Such a list shifts the other rows as it pleases, and counts by the places that they had.
+ * @param {Point} point
+ * @returns {Point}
+ */
+function inPlaceBeforeDrag([x, y]) {
+  const { source, destination } = dragWatch ?? {};
+  if (!source || !destination) return [x, y];
+  const depth = source.ancestry.findIndex((outer) => encloses(outer, destination.el));
+  if (depth < 1) return [x, y];
+  const isLifted = styleOf(source.ancestry[depth - 1]).position === "fixed";
+  if (!isLifted || contentSizeOf(source.ancestry[depth]) !== source.sizes[depth]) return [x, y];
+  const now = boxInPage(destination.el);
+  return [x + destination.box.x - now.x, y + destination.box.y - now.y];
 }
 
 /** Many lists scroll by themselves while something is held within this share of a pane's edge. */

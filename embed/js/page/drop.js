@@ -3,7 +3,12 @@
 
 /**
  * An end of a drag, as it was before.
- * @typedef {{el: Element, box: DOMRect, content: string}} DragEnd
+ * @typedef {object} DragEnd
+ * @property {Element} el
+ * @property {Element[]} ancestry
+ * @property {string[]} sizes the size of the content of each element of the ancestry
+ * @property {DOMRect} box
+ * @property {string} content
  */
 
 /**
@@ -28,21 +33,14 @@ const contentOfBox = (el) => `${el.getElementsByTagName("*").length} ${el.textCo
 
 const contentOfPage = () => `${location.href} ${contentOfBox(document.documentElement)}`;
 
-/**
- * Returns an element's box as it would be if no pane were scrolled.
- * @param {Element} el
- */
-function boxInPage(el) {
-  const box = el.getBoundingClientRect();
-  for (let outer = parentOf(el); outer; outer = parentOf(outer)) {
-    box.x += outer.scrollLeft;
-    box.y += outer.scrollTop;
-  }
-  return box;
-}
+/** @param {Element} el */
+const contentSizeOf = (el) => `${el.scrollWidth} ${el.scrollHeight}`;
 
 /** @param {Element} el */
-const dragEndOf = (el) => ({ el, box: boxInPage(el), content: contentOfBox(el) });
+function dragEndOf(el) {
+  const ancestry = ancestryOf(el);
+  return { el, ancestry, sizes: ancestry.map(contentSizeOf), box: boxInPage(el), content: contentOfBox(el) };
+}
 
 function startDragWatch() {
   /** @type {DragWatch} */
@@ -164,6 +162,19 @@ function normalAttribute(name, value) {
   return style.cssText;
 }
 
+/**
+ * Describes the element that the source has been moved into, if that does not hold the destination too.
+ * @param {DragEnd} source
+ * @param {DragEnd} destination
+ */
+function newParentOf({ el, ancestry }, destination) {
+  const parent = ancestryOf(el).find((outer) => !ancestry.includes(outer));
+  const hasStrayed = parent && el.isConnected && !encloses(parent, destination.el);
+  return hasStrayed ? describeElement(parent) : "";
+}
+
+const LIST_PARTS = "ul, ol, tbody, [role=list], [role=listbox], [role=rowgroup]";
+
 /** Ends the watch, and says what this document has seen. */
 function dragOutcome() {
   const watch = dragWatch;
@@ -178,6 +189,8 @@ function dragOutcome() {
     dropped: events.has("drop"),
     reacted: watch.attributes.size > 0 || watch.added.size > 0,
     endsChanged: source?.el === destination?.el || hasChanged(source) || hasChanged(destination) || events.has("input"),
+    isBetweenLists: [source, destination].every((end) => end?.ancestry.some((outer) => outer.matches(LIST_PARTS))),
+    strayedTo: source && destination && !hasChanged(destination) ? newParentOf(source, destination) : "",
     pageChanged: contentOfPage() !== watch.content || hasLastingAttribute(watch),
   };
 }

@@ -38,6 +38,7 @@ async function waitedForMotion({ el, rects, describe }) {
     if (now - since < MOTION_PATIENCE_MS) throw new NotReady(`${describe()} is still moving`);
   } else {
     motions.delete(el);
+    for (const outer of ancestryOf(el)) restingStyles.set(outer, inlineStyleOf(outer));
   }
   return true;
 }
@@ -71,9 +72,7 @@ async function movesWithin(rects, frames) {
  * @param {Element} el
  */
 function endingEffects(el) {
-  /** @type {Set<Document | ShadowRoot>} */
-  const roots = new Set();
-  closest(el, (outer) => void roots.add(rootOf(outer)));
+  const roots = new Set(ancestryOf(el).map(rootOf));
   return [...roots].flatMap((root) => runningEffects(root.getAnimations())).filter(hasEnd);
 }
 
@@ -101,13 +100,23 @@ function movesForever(el) {
   return effects.some((effect) => !hasEnd(effect) && animates(effect, GEOMETRY_PROPERTY));
 }
 
+/** @type {WeakMap<Element, string>} The style attribute that each element had when it was last seen standing still. */
+const restingStyles = new WeakMap();
+
+/** @param {Element} el */
+const inlineStyleOf = (el) => Element.prototype.getAttribute.call(el, "style") ?? "";
+
 /**
- * Reports whether an element's style attribute places it, as it does when a script animates the element.
+ * Reports whether an element's style attribute gives it a new place, as it does when a script animates the element.
  * @param {Element} el
  */
 function isPlacedByScript(el) {
-  const declarations = Element.prototype.getAttribute.call(el, "style")?.split(";") ?? [];
-  return declarations.some((declaration) => GEOMETRY_PROPERTY.test(declaration.trim()));
+  const style = inlineStyleOf(el);
+  if (!style || style === restingStyles.get(el)) return false;
+  // The browser puts a space after the colon of what a script has set.
+  return style
+    .split("; ")
+    .some((declaration) => GEOMETRY_PROPERTY.test(declaration) && /: .*\d(px|%)/.test(declaration));
 }
 
 /** A page that is not being drawn gets no animation frames, so each is waited for only this long. */

@@ -46,13 +46,7 @@ function isPane(el, axis) {
  * @param {Element | null} el
  * @param {Axis} axis
  */
-function panesAround(el, axis) {
-  const panes = [];
-  for (let outer = el; outer; outer = parentOf(outer)) {
-    if (isPane(outer, axis)) panes.push(outer);
-  }
-  return panes;
-}
+const panesAround = (el, axis) => ancestryOf(el).filter((outer) => isPane(outer, axis));
 
 /**
  * Returns the box in which a pane shows its content.
@@ -78,3 +72,16 @@ function scrollPaneTo(pane, axis, offset) {
  * @param {Axis} axis
  */
 const middleOf = (rect, axis) => rect[axis.start] + rect[axis.size] / 2;
+
+/**
+ * Returns an element's box as it would be if no pane were scrolled.
+ * @param {Element} el
+ */
+function boxInPage(el) {
+  const box = el.getBoundingClientRect();
+  for (const outer of ancestryOf(parentOf(el))) {
+    box.x += outer.scrollLeft;
+    box.y += outer.scrollTop;
+  }
+  return box;
+}

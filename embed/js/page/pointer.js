@@ -33,10 +33,13 @@ async function findPointsOfTarget(request) {
   if (checksClick) checkEnabled(resolved);
   if (press && !request.grab && el instanceof HTMLOptionElement && el.closest("select")) return { option: true };
 
+  const placeBefore = JSON.stringify(resolved.rects());
   if (force) bringIntoView(resolved, "nearest");
   const points = force ? samplePoints(resolved.rects()) : reachablePoints(resolved);
   if (!points.length) throw notVisible(resolved);
   const found = hitOf(points);
+  // A page hears of a scroll at its next frame. After the press, that would close the menu that the press has opened.
+  if (press && JSON.stringify(resolved.rects()) !== placeBefore) await nextAnimationFrame();
   if (checksClick) startClickCheck(found.frame ? undefined : el);
   return found;
 }

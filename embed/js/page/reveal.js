@@ -10,13 +10,31 @@ const MAX_HOVERED_HEIGHT = 0.8;
  * @returns {Point[]}
  */
 function revealingPoints(target) {
+  const el = hiddenElementOf(target);
   // What is clipped or pushed aside is reached no more than the target, so the search goes on outwards.
-  for (let host = hiddenElementOf(target); host && mayBeRow(host); host = parentOf(host)) {
+  for (const host of ancestryOf(el)) {
+    if (!mayBeRow(host)) break;
     if (!isVisible(host)) continue;
     const { points } = hitTestWithScrolling(resolvedElement(host), ANY_PART);
-    if (points.length) return host.matches(":hover") ? [] : points.filter((point) => !frameOwnerAt(point));
+    if (!points.length) continue;
+    if (!host.matches(":hover")) return points.filter((point) => !frameOwnerAt(point));
+    break;
   }
-  return [];
+  return el && isVisible(el) && hitTest(resolvedElement(el)).cover ? restingPoints(el) : [];
+}
+
+/**
+ * Returns points of the background around an element, unless the pointer is on that already. What covers the element
+ * may be a tooltip or a menu, which stays for as long as the pointer is where the last action left it.
+ * @param {Element} el
+ */
+function restingPoints(el) {
+  const hovered = [...document.querySelectorAll(":hover")].at(-1);
+  if (!hovered || encloses(hovered, el) || encloses(el, hovered)) return [];
+  return samplePoints([viewportRect()]).filter((point) => {
+    const under = elementAt(...point);
+    return under !== null && under !== el && encloses(under, el);
+  });
 }
 
 /** @param {Element} el */

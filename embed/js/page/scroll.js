@@ -17,14 +17,14 @@
  * @property {AbortController} watching ends the listeners
  * @property {MutationObserver} observer
  * @property {boolean} pageChanged
+ * @property {Map<Element, DOMRect>} layers the boxes that may hold the widget's content, as they were at the start
+ * @property {number} shift how far the widget has shifted its content
+ * @property {boolean} isStuck whether the last turn of the wheel shifted nothing
  * @property {number} [moved] how far it went, once it is over
  */
 
 /** @type {Scroll | undefined} */
 let currentScroll;
-
-/** @type {WeakSet<Element>} The widgets that have scrolled by the wheel. At their end, many leave it to the browser. */
-const scrollingWidgets = new WeakSet();
 
 /** A pane that is smaller than this still moves this far for a page. */
 const SMALLEST_PAGE = 20;
@@ -63,6 +63,9 @@ function beginScroll(request) {
     ...{ axis, sign, distanceIn, pane, widget, offsets, watching, observer },
     wheelTakenBy: "unsent",
     pageChanged: false,
+    layers: layersOf(widget, axis),
+    shift: 0,
+    isStuck: false,
   };
   currentScroll = scroll;
   addEventListener("wheel", (event) => followWheel(scroll, event), {
@@ -89,30 +92,6 @@ function paneOf(el, axis, isPoint) {
   const inside = drawnInside(el).filter((inner) => isPane(inner, axis) && isVisible(inner));
   const [largest] = inside.sort((a, b) => areaOf(b) - areaOf(a));
   return largest && (!around || areaOf(largest) > areaOf(el) / 2) ? largest : around;
-}
-
-/**
- * Returns what lies between an element and its pane, and looks as if the page's own code may scroll it.
- * @param {Element} el
- * @param {Element | undefined} pane
- * @param {Axis} axis
- */
-function widgetAround(el, pane, axis) {
-  if (pane && encloses(el, pane)) return undefined;
-  const found = closest(el, (outer) => outer === pane || mayScrollItself(outer, axis));
-  return found === pane ? undefined : found;
-}
-
-/**
- * Reports whether an element draws its own content, or cuts off some of it.
- * @param {Element} el
- * @param {Axis} axis
- */
-function mayScrollItself(el, axis) {
-  if (el instanceof HTMLCanvasElement) return true;
-  if (el === document.documentElement || el === document.body) return false;
-  if (styleOf(el)[axis.rule] !== "hidden" || el[axis.view] < SMALLEST_PAGE) return false;
-  return [el, ...el.children].some((box) => overflowOf(box, axis) > 1);
 }
 
 /**
@@ -150,7 +129,7 @@ function followWheel(scroll, wheel) {
   if (!wheel.isTrusted) return;
   scroll.wheelTakenBy = "browser";
   const changes = { subtree: true, childList: true, attributes: true, characterData: true };
-  scroll.observer.observe(scroll.widget ?? document, changes);
+  scroll.observer.observe(document, changes);
   /** @param {boolean} isLast whether the event has passed all listeners */
   const look = (isLast) => {
     if (scroll.wheelTakenBy !== "browser") return;
@@ -177,25 +156,28 @@ function stopWatchingScroll() {
 /** A page's own smooth scrolling is followed for at most this many frames. */
 const MAX_GLIDE_FRAMES = 90;
 
-/** Moves the pane unless the page or the browser has taken the wheel, and says where it is then. */
+/**
+ * Moves the pane unless the page or the browser has taken the wheel, and says where it is then. A widget may count
+ * turns of the wheel and not pixels, so the answer may instead ask for another turn.
+ */
 async function finishScroll() {
   const scroll = /** @type {Scroll} */ (currentScroll);
   const { axis, pane, widget, offsets } = scroll;
   /** @param {Element} view */
   const movedBy = (view) => view[axis.offset] - (offsets.get(view) ?? 0);
   const isLeftToUs = scroll.wheelTakenBy === "us" || scroll.wheelTakenBy === "unsent";
-  if (pane && isLeftToUs && !(widget && (scrollingWidgets.has(widget) || movedBy(widget)))) {
+  if (pane && isLeftToUs && !(widget && (isKnownToScroll(widget) || movedBy(widget)))) {
     // The pane may have been moved to bring the widget into view.
     pane.scrollBy({ [axis.start]: scroll.distanceIn(pane) - movedBy(pane), behavior: "instant" });
   }
-  const position = () => [...offsets.keys()].map(movedBy).join();
+  const position = () => [...offsets.keys()].map(movedBy).join() + shiftOfLayers(scroll);
   for (let frame = 0, last = ""; frame < MAX_GLIDE_FRAMES; frame += 2) {
     last = position();
     await waitForPaint();
     if (position() === last) break;
   }
-  stopWatchingScroll();
   if (widget && movedBy(widget)) scrollingWidgets.add(widget);
+  else if (widget && needsAnotherTurn(scroll, widget)) return { again: true };
   const view = scrolledView(scroll);
   if (view) scroll.moved = Math.abs(Math.round(movedBy(view)));
   return scrollPosition();
@@ -207,20 +189,17 @@ async function finishScroll() {
  */
 function scrolledView({ pane, widget, wheelTakenBy, pageChanged }) {
   if (widget && scrollingWidgets.has(widget)) return widget;
-  if (widget && wheelTakenBy === "page") return undefined;
+  if (widget && (wheelTakenBy === "page" || shiftingWidgets.has(widget))) return undefined;
   return pane ?? (pageChanged || wheelTakenBy === "page" ? undefined : pagePane());
 }
 
-/** Says where the last scroll's pane is, in pixels from its top or its left end. */
+/** Ends a scroll, and says where its pane is, in pixels from the top or the left end. It may be asked again. */
 function scrollPosition() {
+  stopWatchingScroll();
   const scroll = /** @type {Scroll} */ (currentScroll);
   const { axis, sign, pane, widget, moved } = scroll;
   const view = scrolledView(scroll);
-  if (!view) {
-    // A canvas can change without a trace in the DOM.
-    const isStill = widget && !scroll.pageChanged && !widget.matches("canvas, :has(canvas:not([aria-hidden]))");
-    return { name: widget ? describeTag(widget) : "the page", result: isStill ? { moved: 0, atEnd: true } : {} };
-  }
+  if (!view) return { name: widget ? describeTag(widget) : "the page", result: resultOfWidget(scroll) };
   const max = view === pane || view === widget ? overflowOf(view, axis) : 0;
   const offset = max ? view[axis.offset] : 0;
   const position = Math.round(offset < 0 || startsAtFarEnd(view, axis) ? max + offset : offset);
