@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
 
 // All text goes into a page through this file, in the way that the page has chosen for its field, and is read back.
@@ -20,6 +21,12 @@ const (
 	byKeyPresses entryWay = "keys"
 )
 
+// An entryPlan is how the page wants a text.
+type entryPlan struct {
+	Way      entryWay `json:"way"`
+	KeysSent int      `json:"keysSent"` // how many characters it has had already
+}
+
 // A textEntry is a text on its way into a field.
 type textEntry struct {
 	text     string
@@ -28,7 +35,7 @@ type textEntry struct {
 
 // An entryReading is what became of an entry. With no field set, the text has arrived.
 type entryReading struct {
-	Retry      entryWay         `json:"way"` // the next way to try
+	entryPlan                   // set if there is a next way to try
 	Note       string           `json:"note"`
 	Difference *entryDifference `json:"difference"`
 }
@@ -55,7 +62,7 @@ const readBackRequest pageRequest[none, entryReading] = "readBack"
 
 // enterText puts text into the field that has just been made ready, and returns the check that it has arrived.
 func (d *document) enterText(c *call, field fieldState, entry textEntry) (check, error) {
-	d, err := d.sendText(c, field.Way, entry.text[field.KeysSent:])
+	d, err := d.sendText(c, field.entryPlan, entry.text)
 	if err != nil {
 		return nil, err
 	}
@@ -63,10 +70,10 @@ func (d *document) enterText(c *call, field fieldState, entry textEntry) (check,
 }
 
 // sendText returns the document that has the focus in the end.
-func (d *document) sendText(c *call, way entryWay, text string) (*document, error) {
-	switch way {
+func (d *document) sendText(c *call, plan entryPlan, text string) (*document, error) {
+	switch plan.Way {
 	case byKeyPresses:
-		return d.typeKeys(c, text)
+		return d.typeKeys(c, string([]rune(text)[plan.KeysSent:]))
 	case byPaste:
 		_, err := d.fireClipboardEvent(c, clipboardEvent{pasteEvent, map[string]string{plainTextType: text}})
 		return d, err
@@ -104,7 +111,11 @@ func (d *document) typeKeys(c *call, text string) (*document, error) {
 		if err != nil {
 			return nil, fmt.Errorf("only %d characters were typed: %w", typed, err)
 		}
-		g.press(keyOfRune(r))
+		if utf16.RuneLen(r) == 1 {
+			g.press(keyOfRune(r))
+		} else {
+			g.insertText(string(r)) // the event of a key would have only half of it
+		}
 		if err := cmp.Or(g.wait(c), context.Cause(c)); err != nil {
 			return nil, err
 		}
@@ -129,13 +140,13 @@ func (d *document) checkEntry(entry textEntry) check {
 				return err
 			case reading.Difference != nil:
 				return reading.Difference.judge(c, entry)
-			case reading.Retry == "":
+			case reading.Way == "":
 				if reading.Note != "" {
 					c.note(oneLine(reading.Note))
 				}
 				return nil
 			}
-			if _, err := d.sendText(c, reading.Retry, entry.text); err != nil {
+			if _, err := d.sendText(c, reading.entryPlan, entry.text); err != nil {
 				return err
 			}
 		}
@@ -177,6 +188,9 @@ func digitsOf(text string) string {
 	return strings.TrimLeft(strings.Join(digits, ""), "0")
 }
 
+// markdownLayout matches the number of a list's item, and what makes a link of a text.
+var markdownLayout = lazyPattern(`(?m)^ *\d+\. |\[([^\]]*)\]\([^)]*\)`)
+
 // plainProse leaves out what rich text turns into layout or sets in its own way: white space, the marks of Markdown,
 // capitals, and the forms of quotes, dashes and dots.
 func plainProse(text string) string {
@@ -184,7 +198,8 @@ func plainProse(text string) string {
 		"“", `"`, "”", `"`, "‘", "'", "’", "'", "…", "...", "—", "", "–", "",
 		"*", "", "_", "", "#", "", "`", "", ">", "", "~", "", "-", "",
 	)
-	return strings.ToLower(strings.Join(strings.Fields(typography.Replace(text)), ""))
+	text = typography.Replace(markdownLayout().ReplaceAllString(text, "$1"))
+	return strings.ToLower(strings.Join(strings.Fields(text), ""))
 }
 
 // firstChangedLine points into a text that is too long for a message to quote.

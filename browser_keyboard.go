@@ -23,11 +23,10 @@ const (
 
 // A fieldState is what a document says of where input will go.
 type fieldState struct {
+	entryPlan
 	Next     fillStep    `json:"next"`
 	IsSecret bool        `json:"secret"`
-	Way      entryWay    `json:"way"`
-	KeysSent int         `json:"keysSent"` // how many characters the page has had already
-	Frame    cdp.FrameID `json:"frame"`    // set if the focus is in a child frame
+	Frame    cdp.FrameID `json:"frame"` // set if the focus is in a child frame
 }
 
 type inputArguments struct {

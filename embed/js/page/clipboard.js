@@ -21,9 +21,10 @@ function sendClipboardEvent(el, type, texts = {}) {
 /**
  * Copies, cuts or pastes at the focus. The page's listeners come first, and may do the work themselves.
  * @param {{type: "copy" | "cut" | "paste", data?: ClipboardTexts}} request
- * @returns {ClipboardTexts} what was copied or cut
+ * @returns {Promise<ClipboardTexts>} what was copied or cut
  */
-function clipboardEvent({ type, data = {} }) {
+async function clipboardEvent({ type, data = {} }) {
+  if (type === "paste" && entry?.kind === "rich") await waitForSelectionToBeNoted();
   const el = focusedElement() ?? document.body;
   if (type === "paste") {
     paste(el, data);
@@ -46,20 +47,26 @@ function paste(el, data) {
   const text = data["text/plain"] ?? "";
   const html = isField(el) || isCodeEditor(el) ? "" : data["text/html"];
   const selectedLength = String(getSelection()).length;
-  const isFromScript = entry?.el === el && entry.way === "paste";
+  const pasting = entry?.el === el && entry.way === "paste" ? entry : startEntry(el, text, { ways: ["paste"] });
   // A paste that the script did not ask for is only a way to enter text, and another way follows if it is not taken.
-  const isOffer = isFromScript && entry?.ways.length;
-  if (!isFromScript) startEntry(el, text, { ways: ["paste"] });
-  if (entry) entry.html = html;
-
+  const isOffer = pasting.ways.length > 0;
   const { taken } = sendClipboardEvent(el, "paste", data);
-  if (entry) entry.wasPasteTaken = taken;
+  pasting.html = html;
+  pasting.wasPasteTaken = taken;
   if (taken || isOffer) return;
-  const resolved = { el, rects: () => [], describe: () => describeTag(el) };
-  if (!takesText(el)) throw new Refusal(`the focused element ${describeTag(el)} takes no pasted text`);
+  const resolved = resolvedFocus(el);
+  if (!takesText(el)) throw new Refusal(`${resolved.describe()} takes no pasted text`);
   checkWritable(resolved);
   if (isField(el)) checkTextFits(resolved, text, el.value.length - selectedLength);
   if (!text && !html) return;
+  if (isField(el) && isTerminal(el)) {
+    // A terminal may have read the event without cancelling it. It would take inserted text for typing.
+    el.setRangeText(text);
+    dispatchPasteInput(el, text);
+    return;
+  }
+  pasting.keysSent = announceKeys(pasting);
+  if (pasting.keysSent) return;
   const inserted = html ? insertHTML(el, html) : document.execCommand("insertText", false, text);
   if (!inserted) throw new Refusal(`${describeTag(el)} did not take the text`);
 }
@@ -86,6 +93,16 @@ function insertHTML(el, html) {
   range.deleteContents();
   range.insertNode(fragment);
   getSelection()?.collapse(range.endContainer, range.endOffset);
-  builtIns(el).dispatchEvent(new InputEvent("input", { inputType: "insertFromPaste", bubbles: true, composed: true }));
+  dispatchPasteInput(el, null);
   return true;
+}
+
+/**
+ * Tells the page of a paste that was made without the browser's help.
+ * @param {Element} el
+ * @param {string | null} data
+ */
+function dispatchPasteInput(el, data) {
+  const event = new InputEvent("input", { inputType: "insertFromPaste", data, bubbles: true, composed: true });
+  builtIns(el).dispatchEvent(event);
 }

@@ -38,9 +38,12 @@ function textBoxIn(el) {
   const usable = candidates.filter((inner) => editorViewOf(inner) || (isVisible(inner) && !isTiny(inner)));
   // An editor may have small fields of its own, for a search or a link.
   const editors = usable.filter((inner) => !isField(inner) || editorViewOf(inner));
-  const fillsIt = editors.length === 1 && boxOf(editorViewOf(editors[0]) ?? editors[0]).height * 2 > boxOf(el).height;
+  const fillsIt = editors.length === 1 && takesUpMostOf(editors[0], el);
   return fillsIt || usable.length === 1 ? (editors[0] ?? usable[0]) : undefined;
 }
+
+/** @type {(editor: Element, outer: Element) => boolean} */
+const takesUpMostOf = (editor, outer) => boxOf(editorViewOf(editor) ?? editor).height * 2 > boxOf(outer).height;
 
 /**
  * Finds the text box that a target means, or else its control. An element around just one editor means that editor.

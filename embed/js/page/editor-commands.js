@@ -34,6 +34,11 @@ function sendCommand(el, key, modifiers) {
 /** Tells an editor at once that the selection was changed. The browser does so only later. */
 const announceSelection = () => document.dispatchEvent(new Event("selectionchange"));
 
+/** Some editors take note of the selection only ten times a second, and until then would paste over the last one. */
+const SELECTION_THROTTLE_MS = 120;
+
+const waitForSelectionToBeNoted = () => new Promise((resolve) => setTimeout(resolve, SELECTION_THROTTLE_MS));
+
 /**
  * Selects all the text of a focused text box, and reports whether it is an editor that did so in its model.
  * @param {Element} el
@@ -43,7 +48,9 @@ function selectAllText(el) {
   if (isField(el)) {
     el.select();
   } else {
-    getSelection()?.selectAllChildren(el);
+    // An editor that draws its lines from a model maps only a selection that ends inside a line.
+    if (isEditingHost(el) && hasLineBlocks(el)) document.execCommand("selectAll");
+    else getSelection()?.selectAllChildren(el);
     announceSelection();
   }
   return false;
@@ -70,6 +77,17 @@ function selectAndCopyAll(el) {
   const text = copiedText(el);
   // That is the line which an empty editor gives for want of a selection.
   return text === "\n" ? "" : text;
+}
+
+/**
+ * Reports whether what looked like rich text turns out to have a model of plain text. That is then all selected.
+ * @param {Element} el
+ */
+function actsAsCodeEditor(el) {
+  if (!sendCommand(el, "a", COMMAND_KEY)) return false;
+  const { taken, data } = sendClipboardEvent(el, "copy");
+  if (taken && data["text/plain"] && !data["text/html"]) provenCodeEditors.add(el);
+  return provenCodeEditors.has(el);
 }
 
 /**

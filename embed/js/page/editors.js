@@ -46,13 +46,24 @@ function editorViewOf(el) {
 const isTerminal = (el) => builtIns(el).getAttribute("aria-multiline") === "false" && Boolean(editorViewOf(el));
 
 /**
+ * Reports whether an element has plain blocks for its lines, as a code editor does, and keeps their white space.
+ * @param {Element} el
+ */
+const hasLineBlocks = (el) => builtIns(el).firstElementChild instanceof HTMLDivElement && keepsSpace(el);
+
+/** @type {WeakSet<Element>} The code editors that only their behaviour gave away. */
+const provenCodeEditors = new WeakSet();
+
+/**
  * Reports whether an element takes the input of a code editor of either kind.
  * @param {Element} el
  */
 function isCodeEditor(el) {
   if (!isEditingHost(el)) return Boolean(editorViewOf(el)) && !isTerminal(el);
-  const hasLines = builtIns(el).firstElementChild instanceof HTMLDivElement;
-  return (keepsSpace(el) && hasLines && builtIns(el).getAttribute("spellcheck") === "false") || hasGap(el);
+  if (provenCodeEditors.has(el)) return true;
+  if (!hasLineBlocks(el)) return false;
+  const isSetAsCode = builtIns(el).matches("[autocorrect=off]") || /mono/i.test(styleOf(el).fontFamily);
+  return (isSetAsCode && builtIns(el).matches("[spellcheck=false]")) || hasGap(el);
 }
 
 /**
@@ -118,7 +129,7 @@ const drawnText = (view) => drawnLines(linesBoxOf(view)).map(richText).join("\n"
  * @param {Element} host
  */
 function hasGap(host) {
-  if (!keepsSpace(host)) return false;
+  if (!hasLineBlocks(host)) return false;
   const fixedParts = builtIns(host).querySelectorAll(":scope > div, :scope > div > span");
   return [...fixedParts].some((part) => {
     if (part.firstChild) return part.getAttribute("contenteditable") === "false" && part.textContent === "…";

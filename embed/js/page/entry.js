@@ -21,6 +21,8 @@
  * @property {string} [html] what is pasted in the place of the text
  * @property {string} [model] all the text that a code editor held, if it is being replaced
  * @property {boolean} [wasPasteTaken]
+ * @property {KeyboardEventInit[]} keysDown the keys that were announced, and not yet released
+ * @property {number} [keysSent] how many keys of a paste the page took, if the rest has to follow by keys
  */
 
 /** @type {Entry | undefined} */
@@ -82,8 +84,11 @@ function waysToEnter(el, text) {
   const kind = kindOfTextBox(el);
   if (!text) return ["insert"];
   if (kind === "code") return ["paste", "insert"];
+  // An editor that draws its lines from a model loses track of those that the browser inserts.
+  if (kind === "rich" && hasLineBlocks(el) && text.includes("\n")) return ["paste", "insert"];
   if (kind === "rich") return ["insert", "paste"];
-  return isSpreadCode(el, text) ? ["keys"] : ["insert"];
+  // A terminal drops a line break that is no Enter key.
+  return isTerminal(el) || isSpreadCode(el, text) ? ["keys"] : ["insert"];
 }
 
 /**
@@ -134,12 +139,13 @@ function startEntry(el, text, { ways: [way, ...ways], replaces = false }) {
     replaces,
     way,
     ways,
-    before: isReadable ? enteredText(el) : "",
+    before: isReadable || isPicker(el) ? enteredText(el) : "",
     around: replaces || kind === "code" || !isReadable ? ["", ""] : keptText(el),
     wasPartial: kind === "code" && showsOnlyPart(el),
     boxes: codeBoxesFrom(el),
     added,
     observer,
+    keysDown: [],
   };
   addEventListener("beforeinput", recordBeforeInput, true);
   rememberCaret(el);
@@ -148,39 +154,10 @@ function startEntry(el, text, { ways: [way, ...ways], replaces = false }) {
 }
 
 /**
- * Returns the events' fields for the first character of a text, if a field can be asked about that without harm.
- * @param {Entry} entry
- */
-function firstKeyOf({ el, text }) {
-  if (!(el instanceof HTMLInputElement) || roleOf(el) === "combobox" || !/^[a-z\d]/i.test(text)) return undefined;
-  const key = text[0];
-  const code = `${/\d/.test(key) ? "Digit" : "Key"}${key.toUpperCase()}`;
-  return { key, code, keyCode: key.toUpperCase().charCodeAt(0), shiftKey: /[A-Z]/.test(key) };
-}
-
-/**
- * Says how Go is to enter the text. A field that listens only to keys would show inserted text and know nothing of
- * it. So the first key is announced, and if the page takes that for itself, the rest follows by keys.
+ * Says how Go is to enter the text.
  * @param {Entry} entry
  */
 function firstWay(entry) {
-  const { el } = entry;
-  const key = entry.way === "insert" ? firstKeyOf(entry) : undefined;
-  const charCode = entry.text.charCodeAt(0);
-  const takesKeys =
-    key && (sendKeyEvent(el, "keydown", key) || sendKeyEvent(el, "keypress", { ...key, keyCode: charCode, charCode }));
-  if (!takesKeys) return { way: entry.way };
-  sendKeyEvent(el, "keyup", key);
-  entry.way = "keys";
-  entry.ways = ["insert"];
-  return { way: entry.way, keysSent: 1 };
-}
-
-/**
- * Lets go of the key that firstWay announced, for the pages that read a field only then.
- * @param {Entry} entry
- */
-function releaseFirstKey(entry) {
-  const key = entry.way === "insert" ? firstKeyOf(entry) : undefined;
-  if (key) sendKeyEvent(entry.el, "keyup", key);
+  const keysSent = entry.way === "insert" ? announceKeys(entry) : 0;
+  return { way: entry.way, keysSent };
 }

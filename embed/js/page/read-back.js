@@ -169,10 +169,12 @@ async function waitForEdit(test) {
 async function readReplacedCode(entry) {
   const { el, text, model } = entry;
   // To move the selection would cancel a paste that is still under way.
-  if (model) await waitForEdit(() => copiedText(el) !== model);
-  else await waitForEdit(() => enteredText(el) !== entry.before);
+  await waitForEdit(() => (model ? copiedText(el) !== model : enteredText(el) !== entry.before));
   const whole = wholeText(el);
   if (whole === text.toWellFormed() || (whole === "" && text === "\n")) return {};
+  // Rich text may pass for a code editor, and copies its paragraphs in its own way.
+  const drawsAll = isEditingHost(el) && !showsOnlyPart(el);
+  if (drawsAll && enteredText(el) === text) return {};
   if (whole !== undefined) return { expected: text, held: whole };
   await waitForEdit(() => withoutLineEnds(enteredText(el)) === withoutLineEnds(text));
   return readDrawnEnd(entry);
@@ -232,7 +234,11 @@ async function readEntry(entry) {
   if (!builtIns(el).isConnected || hasArrived(entry)) return {};
   if (wasTakenOut(entry)) return {};
   if (kind === "code") return readInsertedCode(entry);
-  if (kind === "rich" && replaces) return readDrawnEnd(entry);
+  if (kind === "rich" && replaces) {
+    if (!actsAsCodeEditor(el)) return readDrawnEnd(entry);
+    entry.kind = "code";
+    return readReplacedCode(entry);
+  }
   const spread = entry.boxes.length > 1 && entry.way === "keys" ? entry.boxes.map((box) => box.value).join("") : "";
   return { expected: expectedText(entry), held: spread || enteredText(el) };
 }
@@ -246,7 +252,7 @@ function nextWay(entry) {
   // A page that has changed elsewhere may have taken the text out, and an editor's paste may still be under way.
   const mayBeTaken = kind === "code" ? !replaces : kind === "rich" && addedElsewhere(entry).length > 0;
   const leftNoTrace = enteredText(el) === before && !mayBeTaken;
-  const mayRepeat = leftNoTrace || (kind === "rich" && replaces);
+  const mayRepeat = leftNoTrace || (replaces && (kind === "rich" || (kind === "code" && entry.way === "insert")));
   const wasIgnored = entry.way === "paste" && !entry.wasPasteTaken;
   if (!ways.length || !(mayRepeat || wasIgnored) || !encloses(el, focusedElement())) return undefined;
   if (replaces && !wasIgnored) {
@@ -283,18 +289,25 @@ async function readBack() {
   const { el, kind, text, way } = current;
   let next;
   try {
-    if (kind === "unreadable" || !builtIns(el).isConnected) return {};
-    next = way === "paste" && !current.wasPasteTaken ? nextWay(current) : undefined;
-    if (next) return { way: next };
+    if (!builtIns(el).isConnected || (!text && !current.replaces && !current.html)) return {};
+    if (kind === "unreadable") {
+      if (isPicker(el)) checkNotBlocked(current);
+      return {};
+    }
+    const { keysSent } = current;
+    current.keysSent = 0;
+    if (keysSent) next = way;
+    else if (way === "paste" && !current.wasPasteTaken) next = nextWay(current);
+    if (next) return { way: next, keysSent };
     if (way !== "keys" && !current.wasPasteTaken) correctCaret(el, text);
-    releaseFirstKey(current);
+    releaseKeys(current);
     const { expected, held, note } = await readEntry(current);
     if (expected === undefined || held === undefined) return { note };
     next = nextWay(current);
     if (next) return { way: next };
     checkNotBlocked(current);
     const difference = { name: describeElement(el), expected: expected.toWellFormed(), held: held.toWellFormed() };
-    return { difference: { ...difference, kind, way, secret: isSecret(el) } };
+    return { difference: { ...difference, kind: current.kind, way, secret: isSecret(el) } };
   } finally {
     if (!next) endEntry();
     adoptRename();

@@ -6,7 +6,10 @@
  * @returns {{resolved: Resolved, text: string, pieces?: TextPiece[], inModel?: boolean}}
  */
 function textOfTarget(target) {
-  const resolved = resolveTextBox(target);
+  const control = resolveControl(target);
+  const textBox = resolveTextBox(target);
+  // An element around an editor may have text of its own to select.
+  const resolved = isCodeEditor(textBox.el) && takesUpMostOf(textBox.el, control.el) ? textBox : control;
   const { el } = resolved;
   if (isCodeEditor(el) && (editorViewOf(el) || showsOnlyPart(el))) {
     return { resolved, text: editorValue(el) ?? "", inModel: true };
@@ -41,7 +44,7 @@ function selectableText(target) {
  * Selects a range of the text that selectableText returned. An empty range places the caret.
  * @param {Target & {text: string, start: number, end: number}} request
  */
-function selectRange(request) {
+async function selectRange(request) {
   const { start, end } = request;
   const { resolved, text, pieces = [], inModel } = textOfTarget(request);
   const { el, describe } = resolved;
@@ -62,6 +65,10 @@ function selectRange(request) {
   const to = start < end ? positionInPieces(pieces, end, "either") : from;
   getSelection()?.setBaseAndExtent(...from, ...to);
   announceSelection();
+  if (!isEditable(el)) return;
+  const selected = String(getSelection());
+  await waitForSelectionToBeNoted();
+  if (String(getSelection()) !== selected) throw new TemporaryRefusal(`${describe()} changed the selection again`);
 }
 
 /**
