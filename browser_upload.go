@@ -33,7 +33,15 @@ func newFileChooser(e page.EventFileChooserOpened, f *frame) *fileChooser {
 	return &fileChooser{info: info, opened: time.Now(), frame: f, input: e.BackendNodeID}
 }
 
-var errInputGone = errors.New("the file input is no longer on the page")
+// isRefused reports whether it is a picker of the File System Access API, which the browser has cancelled at once.
+// The picker that opens files is not among them, since embed/js/main-world/ puts a file input in its place.
+func (chooser *fileChooser) isRefused() bool { return chooser.input == 0 }
+
+var (
+	errInputGone     = errors.New("the file input is no longer on the page")
+	errPickerRefused = errors.New("asked for a folder, or for a file to save to, and that kind of picker cannot be " +
+		"answered, so it was cancelled; use the page's download or its upload of single files, if it has one")
+)
 
 // waitForChooser returns a chooser that opened after the call began.
 func waitForChooser(c *call, t *tab, limit time.Duration) (found *fileChooser, err error) {
@@ -41,6 +49,9 @@ func waitForChooser(c *call, t *tab, limit time.Duration) (found *fileChooser, e
 		found = t.chooser
 		return found != nil && found.opened.After(c.began)
 	})
+	if err == nil && found.isRefused() {
+		return nil, fmt.Errorf("tab %s %w", t.id, errPickerRefused)
+	}
 	return found, err
 }
 
@@ -143,7 +154,7 @@ const (
 	collectFileInputRequest pageRequest[fileInputArguments, bool] = "collectFileInput"
 )
 
-// setInputFiles takes a file input, or anything that opens a file chooser when it is clicked.
+// setInputFiles takes a file input, anything that opens a file chooser when it is clicked, or a zone for drops.
 func setInputFiles(c *call, t *tab, a filesArguments) error {
 	if len(a.Files) == 0 {
 		// The browser would ignore an empty list.
@@ -161,7 +172,7 @@ func setInputFiles(c *call, t *tab, a filesArguments) error {
 		return err
 	}
 	if !isInput {
-		return uploadByClicking(c, t, paths)
+		return uploadThrough(c, d, paths)
 	}
 	inputs, err := d.takeCollected(c)
 	if err != nil {
@@ -173,13 +184,27 @@ func setInputFiles(c *call, t *tab, a filesArguments) error {
 	return d.upload(c, inputs[0], paths)
 }
 
-func uploadByClicking(c *call, t *tab, paths []string) error {
+// uploadThrough gives files to an element of d that is no file input: by a click or, if that opens nothing, by a drop.
+func uploadThrough(c *call, d *document, paths []string) error {
+	t := d.tab
 	if err := t.click(c, c.target, plainClick()); err != nil {
 		return err
 	}
-	chooser, err := waitForChooser(c, t, c.timeoutOr(usualLocatorLimit))
+	left := t.gate.countdown(c.timeoutOr(usualLocatorLimit))
+	if err := t.settle(c); err != nil {
+		return err
+	}
+	chooser, err := waitForChooser(c, t, 0)
 	if errors.Is(err, errTimedOut) {
-		return errors.New("that is no file input; it was clicked, but opened no file chooser")
+		dropErr := d.dropFiles(c, paths)
+		if dropErr == nil {
+			return nil
+		}
+		// The page may still be on its way to a chooser.
+		if chooser, err = waitForChooser(c, t, left()); errors.Is(err, errTimedOut) {
+			return fmt.Errorf("that is no file input; it was clicked, but opened no file chooser, and a drop failed: %w",
+				dropErr)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("that is no file input; it was clicked, but got no files: %w", err)

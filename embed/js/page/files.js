@@ -25,6 +25,55 @@ function clearFiles(target) {
 }
 
 /**
+ * The files that Go is dragging over this document.
+ * @type {{watching: AbortController, over?: DragEvent, dropped: boolean, read: boolean} | undefined}
+ */
+let fileDrop;
+
+function watchFileDrop() {
+  endFileDrop();
+  /** @type {NonNullable<typeof fileDrop>} */
+  const drop = { watching: new AbortController(), dropped: false, read: false };
+  fileDrop = drop;
+  const { signal } = drop.watching;
+  addEventListener("dragover", (event) => (drop.over = event), { capture: true, signal });
+  /** @param {DragEvent} event */
+  const recordDrop = (event) => {
+    drop.dropped = true;
+    // The browser itself puts the files into a file input.
+    drop.read = isFileInput(/** @type {Element} */ (event.composedPath()[0]));
+    if (!drop.read) cancelAfterThePage(event, signal);
+  };
+  addEventListener("drop", recordDrop, { capture: true, signal });
+  performance.addEventListener("cuad:files-read", () => (drop.read = drop.dropped), { signal });
+}
+
+/**
+ * Keeps the browser from opening a dropped file. That comes last, since editors ignore a drop that is cancelled.
+ * @param {Event} event
+ * @param {AbortSignal} signal
+ */
+function cancelAfterThePage(event, signal) {
+  performance.addEventListener("cuad:drag-event-stopped", () => event.preventDefault(), { signal });
+  for (const stop of event.composedPath()) {
+    stop.addEventListener("drop", () => (event.cancelBubble || stop === window) && event.preventDefault(), { signal });
+  }
+}
+
+function fileDropOutcome() {
+  const { over, dropped, read } = fileDrop ?? {};
+  const hovered = over && elementAt(over.clientX, over.clientY);
+  // What can be typed in takes a drop without asking for it.
+  const wanted = over?.defaultPrevented || (hovered && takesText(hovered));
+  return { wanted: Boolean(wanted), dropped, read };
+}
+
+function endFileDrop() {
+  fileDrop?.watching.abort();
+  fileDrop = undefined;
+}
+
+/**
  * Starts a download of what a target shows or links to.
  * @param {Target} target
  */
@@ -49,4 +98,4 @@ function fileNameOf(address) {
   return decodeURIComponent(new URL(address).pathname.split("/").at(-1) ?? "");
 }
 
-const fileRequests = { collectFileInput, clearFiles, saveMedia };
+const fileRequests = { collectFileInput, clearFiles, watchFileDrop, fileDropOutcome, endFileDrop, saveMedia };
