@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -21,14 +22,19 @@ const (
 )
 
 type prepareArguments struct {
-	Hide     []cdp.FrameID `json:"hide"`
-	Annotate bool          `json:"annotate"`
+	Hide     []cdp.FrameID   `json:"hide"`
+	Annotate bool            `json:"annotate"`
+	Systems  []writingSystem `json:"systems"`
+	Clip     *box            `json:"clip,omitempty"`
+	FullPage bool            `json:"fullPage"`
 }
 
 type pageMetrics struct {
 	View       box     `json:"view"`
-	Page       size    `json:"page"`
+	Area       box     `json:"area"` // what the screenshot is of
 	PixelRatio float64 `json:"ratio"`
+	// WithoutFont names the writing systems whose text is drawn as boxes.
+	WithoutFont []string `json:"withoutFont"`
 }
 
 const (
@@ -38,9 +44,10 @@ const (
 
 // A screenshotSetup changes a tab's documents for the time of one screenshot.
 type screenshotSetup struct {
-	tab      *tab
-	annotate bool
-	changed  []*document
+	tab         *tab
+	options     screenshotOptions
+	changed     []*document
+	withoutFont []string
 }
 
 func (t *tab) screenshot(c *call, options screenshotOptions) ([]byte, error) {
@@ -54,20 +61,14 @@ func (t *tab) screenshot(c *call, options screenshotOptions) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup := &screenshotSetup{tab: t, annotate: options.Annotate}
+	setup := &screenshotSetup{tab: t, options: options}
 	defer setup.restore()
 	metrics, err := setup.prepare(c, t.frames.top)
 	if err != nil {
 		return nil, err
 	}
 
-	area := metrics.View
-	if options.Clip != nil {
-		area = *options.Clip
-	} else if options.FullPage {
-		area = box{size: metrics.Page}
-	}
-	image, err := capture(c, t, area, metrics)
+	image, err := capture(c, t, metrics)
 	if err != nil {
 		return nil, err
 	}
@@ -75,10 +76,27 @@ func (t *tab) screenshot(c *call, options screenshotOptions) ([]byte, error) {
 	if _, err := t.frames.enter(c, t.frames.top); err != nil {
 		return nil, err
 	}
+	setup.noteMissingFonts(c)
 	return image, nil
 }
 
-func capture(c *call, t *tab, area box, metrics pageMetrics) ([]byte, error) {
+func (s *screenshotSetup) noteMissingFonts(c *call) {
+	if len(s.withoutFont) == 0 {
+		return
+	}
+	missing := slices.DeleteFunc(slices.Clone(writingSystems), func(system writingSystem) bool {
+		return !slices.Contains(s.withoutFont, system.Name)
+	})
+	advice := thisMachine().fontInstallAdvice(missing)
+	if s.tab.manager.settings.Browser.CDPURL != "" {
+		advice = "install the Noto fonts for them where the browser runs"
+	}
+	c.note(fmt.Sprintf("the screenshot shows boxes for %s, for which the machine has no font; "+
+		"the tree has the text, or %s", namesOfSystems(missing), advice))
+}
+
+func capture(c *call, t *tab, metrics pageMetrics) ([]byte, error) {
+	area := metrics.Area
 	if area.Width < 1 || area.Height < 1 {
 		return nil, errors.New("a screenshot needs a width and a height of at least 1")
 	}
@@ -129,7 +147,11 @@ func (s *screenshotSetup) prepare(ctx context.Context, f *frame) (pageMetrics, e
 		}
 	})
 
-	arguments := prepareArguments{Hide: []cdp.FrameID{}, Annotate: s.annotate}
+	arguments := prepareArguments{Hide: []cdp.FrameID{}, Annotate: s.options.Annotate, Systems: writingSystems}
+	if f == t.frames.top {
+		arguments.Clip = s.options.Clip
+		arguments.FullPage = s.options.FullPage
+	}
 	for child, now := range children {
 		switch {
 		case !t.gate.isGranted(ctx, now.site):
@@ -145,10 +167,12 @@ func (s *screenshotSetup) prepare(ctx context.Context, f *frame) (pageMetrics, e
 			return pageMetrics{}, err
 		}
 	}
-	if s.annotate || len(arguments.Hide) > 0 {
+	if s.options.Annotate || len(arguments.Hide) > 0 {
 		s.changed = append(s.changed, d)
 	}
-	return prepareScreenshotRequest.query(ctx, d, arguments)
+	metrics, err := prepareScreenshotRequest.query(ctx, d, arguments)
+	s.withoutFont = append(s.withoutFont, metrics.WithoutFont...)
+	return metrics, err
 }
 
 func (s *screenshotSetup) restore() {

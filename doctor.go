@@ -92,6 +92,7 @@ func (cmd *doctorCmd) Run(c *client) error {
 	d.examineSetup()
 	d.examine(failIf(d.runtime == runtimeBuiltin), diagnostic{name: "browser", run: d.checkBrowser})
 	if d.machine.os == "linux" {
+		d.examine(healthWarn, diagnostic{name: "fonts", needs: "browser", run: d.checkFonts})
 		d.examineDesktop()
 	}
 	if _, err := d.machine.findCodex(); err == nil || d.runtime == runtimeCodex {

@@ -5,17 +5,17 @@ const screenshotCleanups = [];
 
 /**
  * Hides the frames that are not approved, draws the indices if asked to, and returns the page's measures.
- * @param {{hide?: string[], annotate?: boolean}} request
+ * It also says which writing systems the picture will show as boxes.
+ * @param {{hide?: string[], annotate?: boolean, systems: WritingSystem[], clip?: Area, fullPage?: boolean}} request
  */
-function prepareScreenshot({ hide = [], annotate }) {
+function prepareScreenshot({ hide = [], annotate, systems, clip, fullPage }) {
   if (hide.length) hideFrames(hide);
   if (annotate) drawIndices();
   const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
-  return {
-    view: { x: scrollX, y: scrollY, ...viewportSize() },
-    page: { width: scrollWidth, height: scrollHeight },
-    ratio: devicePixelRatio,
-  };
+  const view = { x: scrollX, y: scrollY, ...viewportSize() };
+  const page = { width: scrollWidth, height: scrollHeight };
+  const area = clip ?? (fullPage ? { x: 0, y: 0, ...page } : view);
+  return { view, area, ratio: devicePixelRatio, withoutFont: systemsWithoutFont(systems, area) };
 }
 
 function restoreAfterScreenshot() {
