@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // An option of a combobox is chosen as a person would: by a search or by scrolling, and then by a click.
@@ -20,47 +19,6 @@ type combobox struct {
 	takesFreeText bool // the call may leave text in it that is no option
 
 	hasClicked bool // an option was clicked, so the page may have its reasons to move on
-}
-
-// A comboboxState is what a combobox holds.
-type comboboxState struct {
-	IsGone   bool     `json:"gone"`
-	IsOpen   bool     `json:"open"`
-	HasFocus bool     `json:"hasFocus"`
-	Text     string   `json:"text"`   // of its field
-	Shown    []string `json:"shown"`  // the labels that it shows apart from that
-	Stored   []string `json:"stored"` // the values of its hidden fields; nil if it has no such field
-	// Mentions is how often the page shows the label that was asked about, outside the list.
-	Mentions int `json:"mentions"`
-}
-
-func (s comboboxState) holdsSameAs(other comboboxState) bool {
-	return s.Text == other.Text && slices.Equal(s.Shown, other.Shown) && slices.Equal(s.Stored, other.Stored)
-}
-
-// labels returns all that a person sees in the combobox.
-func (s comboboxState) labels() []string {
-	if s.Text == "" {
-		return s.Shown
-	}
-	return append(slices.Clone(s.Shown), s.Text)
-}
-
-func (s comboboxState) shows(o listedOption) bool {
-	return slices.ContainsFunc(s.labels(), func(label string) bool { return label == o.Label || label == o.FirstLine })
-}
-
-// stores also looks for an option in a hidden field that lists several values.
-func (s comboboxState) stores(o listedOption) bool {
-	return o.Value != "" && slices.Contains(strings.Split(strings.Join(s.Stored, ","), ","), o.Value)
-}
-
-func (s comboboxState) String() string {
-	var quoted []string
-	for _, label := range s.labels() {
-		quoted = append(quoted, quoteOption(label))
-	}
-	return shortLine(cmp.Or(strings.Join(quoted, ", "), "nothing"), 2*maxQuotedText)
 }
 
 // chooseAll chooses each option in turn, and returns their values.
@@ -135,13 +93,13 @@ func (b *combobox) findAndPick(wanted optionChoice, before comboboxState) (liste
 	if b.IsEditable && (wanted.Text != nil || wanted.Label != nil) {
 		var err error
 		if searched, err = b.search(words, wanted); err != nil {
-			return listedOption{}, err
+			return listedOption{}, b.unlessTextLedOn(err)
 		}
 		if b.isSureOf(searched.Match, words) {
 			return *searched.Match, b.pick(wanted, *searched.Match, before)
 		}
 		if isValue, err := b.keepTextOrUndo(wanted, searched, before); isValue || err != nil {
-			return listedOption{Label: words}, err
+			return listedOption{Label: words}, b.unlessTextLedOn(err)
 		}
 	}
 	view, err := b.browse(wanted, searched.Match != nil)
@@ -157,6 +115,15 @@ func (b *combobox) findAndPick(wanted optionChoice, before comboboxState) (liste
 		return listedOption{Label: words}, err
 	}
 	return listedOption{}, b.describeMissing(words, view)
+}
+
+// unlessTextLedOn drops the error if typed text has made the page go to another, as a search may.
+func (b *combobox) unlessTextLedOn(err error) error {
+	if !b.takesFreeText || !isDocumentGone(err) {
+		return err
+	}
+	b.call.note(fmt.Sprintf("the page moved on once the text was in %s, so no option was chosen", b.Name))
+	return nil
 }
 
 // isSureOf reports whether a match is to be clicked whether or not the field would keep the text by itself.
@@ -191,7 +158,7 @@ func (b *combobox) keepTextOrUndo(wanted optionChoice, searched optionsView, bef
 	if slices.Contains(left.Shown, words) && !slices.Contains(before.Shown, words) {
 		return true, nil // The page has made a tag of the text.
 	}
-	if left.Text == "" || left.Text != typed.Text {
+	if left.Text == "" || left.Text != typed.Text && !isReformatted(words, left.Text) {
 		return false, nil
 	}
 	return true, b.keepText(wanted, searched, left)
@@ -240,37 +207,20 @@ func (b *combobox) pick(wanted optionChoice, option listedOption, before combobo
 		return err
 	}
 	now, err := b.close(wanted.words())
-	if err != nil || now.IsGone {
+	if err != nil {
 		return err
+	}
+	if now.IsGone {
+		if now.Mentions == 0 {
+			b.call.note(fmt.Sprintf("%s left the page after the click on its option, so it was not read back", b.Name))
+		}
+		return nil
 	}
 	if now.Text != "" && !now.IsOpen {
 		// The next key of a script is meant for this field.
 		returnToComboboxRequest.send(b.document, none{})
 	}
-	option.IsTicked = view.Match != nil && view.Match.IsTicked
-	return b.judgeChoice(option, before, now)
-}
-
-// judgeChoice says whether a click on an option has chosen it.
-func (b *combobox) judgeChoice(option listedOption, before, now comboboxState) error {
-	label := quoteOption(option.Label)
-	isNew := func(shown string) bool { return !slices.Contains(before.labels(), shown) }
-	switch {
-	case now.shows(option):
-		if kept := slices.DeleteFunc(slices.Clone(now.Shown), isNew); len(kept) > 0 && !before.shows(option) {
-			b.call.note(fmt.Sprintf("%s was added to what %s had; it now shows %s", label, b.Name, now))
-		}
-	case now.Mentions > before.Mentions, now.stores(option):
-	case before.shows(option), before.stores(option), now.Mentions < before.Mentions && !option.IsTicked:
-		return fmt.Errorf("%s had the option %s, and %w", b.Name, label, errTakenOut)
-	case option.IsTicked:
-	case slices.ContainsFunc(now.labels(), isNew):
-		b.call.note(fmt.Sprintf("the option %s was clicked, and %s now shows %s", label, b.Name, now))
-	case option.Value == "" && len(now.Stored) > 0 && !slices.Equal(now.Stored, before.Stored):
-	default:
-		return fmt.Errorf("the option %s was clicked, but %s shows %s; observe before you try again", label, b.Name, now)
-	}
-	return nil
+	return b.judgeChoice(option, view.Match, before, now)
 }
 
 // restore closes the combobox, and puts back its text and its choice if the search has changed them.

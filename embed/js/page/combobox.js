@@ -112,7 +112,8 @@ function comboboxOf(el) {
  * @param {HTMLInputElement} field
  */
 function isComboboxField(field) {
-  if (isSecret(field)) return false;
+  // A field that opens a dialog, as one for a date does, has no list of options.
+  if (isSecret(field) || field.getAttribute("aria-haspopup") === "dialog") return false;
   if (declaresOptions(field) || isDropList(field.nextElementSibling)) return true;
   const parent = parentOf(field);
   if (!parent || parent === document.body || parent instanceof HTMLFormElement) return false;

@@ -148,10 +148,7 @@ function isOptionMarked({ el }) {
  * @param {Element} el
  */
 function isOptionTicked(el) {
-  if (el.matches("[aria-checked=true], :has(:checked), [aria-multiselectable=true] [aria-selected=true]")) return true;
-  if (/(^|[ -])checked( |$)/.test(wordsOf(el))) return true;
-  // Without the role of an option, the attribute is not there to guide a screen reader through the list.
-  return isSelected(el) && !el.matches(OPTION_SELECTOR);
+  return el.matches("[aria-checked=true], :has(:checked)") || /(^|[ -])checked( |$)/.test(wordsOf(el));
 }
 
 /**
