@@ -61,7 +61,7 @@ func (b *combobox) judgeChoice(option listedOption, listed *listedOption, before
 		if kept := slices.DeleteFunc(slices.Clone(now.Shown), isNew); len(kept) > 0 && !before.shows(option) {
 			b.call.note(fmt.Sprintf("%s was added to what %s had; it now shows %s", label, b.Name, now))
 		}
-	case now.Mentions > before.Mentions, now.stores(option):
+	case now.Mentions > before.Mentions && !hasLostMark, now.stores(option):
 	case before.shows(option), before.stores(option), hasLostMark, now.Mentions < before.Mentions && !isTicked:
 		return fmt.Errorf("%s had the option %s, and %w", b.Name, label, errTakenOut)
 	case isTicked:

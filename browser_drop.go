@@ -48,9 +48,11 @@ func (d *document) dropFiles(c *call, paths []string) error {
 	if err != nil {
 		return err
 	}
+	at := found.Points[0]
 	files := &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: copyOperation}
 	send := func(kind input.DispatchDragEventType) error {
-		g.dragEvent(kind, found.Points[0], files)
+		event := input.DispatchDragEventParams{Type: kind, X: at[0], Y: at[1], Data: files}
+		g.sent = append(g.sent, cdpSend(t.session, input.DispatchDragEvent, event))
 		return g.wait(c)
 	}
 

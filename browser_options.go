@@ -72,6 +72,7 @@ type choiceArguments struct {
 
 const (
 	beginChoiceRequest   pageRequest[choiceArguments, optionControl] = "beginChoice"
+	endFillAsTextRequest pageRequest[none, none]                     = "endFillAsText"
 	selectOptionsRequest pageRequest[optionsRequest, []string]       = "selectOptions"
 )
 
@@ -108,6 +109,7 @@ func (t *tab) chooseOption(c *call, on target, value string) (check, error) {
 		if box.Text != value {
 			c.note(fmt.Sprintf("the suggestion %s stands for %s", quoteOption(value), quoteOption(box.Text)))
 		}
+		defer endFillAsTextRequest.send(box.document, none{})
 		return t.setValue(c, on, box.Text)
 	case selectControl:
 		_, err = selectNativeOptions(c, t, on, wanted)

@@ -8,6 +8,7 @@
  * @property {HTMLInputElement | undefined} field the control, if text can be typed into it
  * @property {Set<Element>} shownBefore
  * @property {boolean} [tellsWhenOpen] whether its aria-expanded was ever seen to be true
+ * @property {Set<Element>} lists all that were seen open; one that has closed may still be fading out
  * @property {Set<string>} labels those of the options that were seen
  */
 
@@ -23,7 +24,8 @@ function listsOfChoice() {
   const saysOpen = saysItIsOpen();
   choice.tellsWhenOpen ||= saysOpen;
   // A list that is fading out is closed.
-  return choice.tellsWhenOpen && !saysOpen ? [] : openLists(choice.control, choice.outline, choice.shownBefore);
+  if (choice.tellsWhenOpen && !saysOpen) return [];
+  return openLists(choice.control, choice.outline, choice.shownBefore);
 }
 
 /** A library may take several frames to start to show a list, which is more than a tab is waited for. */
@@ -56,7 +58,7 @@ function startChoice(control) {
   if (/(^| )disabled( |$)/.test(wordsOf(outline))) throw new TemporaryRefusal(`${resolved.describe()} is disabled`);
   if (isAriaSet(control, "aria-readonly") && !isField(control)) checkWritable(resolved);
   const field = isLineField(control) && takesSearch(control) ? control : undefined;
-  choice = { control, outline, field, shownBefore: new Set(), labels: new Set() };
+  choice = { control, outline, field, shownBefore: new Set(), lists: new Set(), labels: new Set() };
   openingPoints(); // It refuses a combobox that a person could not reach.
   choice.shownBefore = new Set(elementsOnShow());
   // The text in a combobox is no name for it, since that holds its choice, and often all of its options.
@@ -135,6 +137,7 @@ function focusSearchField({ text }) {
  */
 async function viewOptions(query) {
   const lists = await listsAtRest();
+  for (const list of lists) choice.lists.add(list);
   const options = lists.flatMap(optionsIn);
   for (const { label } of options) if (label) choice.labels.add(label);
   const option = findListedOption(options, query);
@@ -207,8 +210,9 @@ function comboboxState({ label }) {
   const lists = listsOfChoice();
   const isList = lists.includes(control);
   const chosen = isList ? optionsIn(control).filter(isOptionMarked) : [];
-  const shown = isList ? chosen.map((option) => option.label) : shownLabels(outline, lists);
-  const elsewhere = label ? drawnTextNodes(document.documentElement, (el) => lists.includes(el)) : [];
+  const allLists = [...choice.lists, ...lists];
+  const shown = isList ? chosen.map((option) => option.label) : shownLabels(outline, allLists);
+  const elsewhere = label ? drawnTextNodes(document.documentElement, (el) => allLists.includes(el)) : [];
   return {
     gone: !isVisible(outline),
     open: !isList && (lists.length > 0 || saysItIsOpen()),

@@ -10,7 +10,9 @@ const MAX_COMBOBOX_HEIGHT = 160;
 /** The words by which pages name such a control. In "select-none", the word means the selection of text. */
 const COMBOBOX_WORD =
   /(^|[^a-z])(select(?!-(none|text|all|auto))|dropdown|combo(box)?|autocomplete|typeahead)(?![a-z])/;
-const LIST_WORD = /list|menu|option|suggest|result|drop/;
+const LIST_WORD = /(^|[^a-z])(list(box)?|menu|options|items|suggest(ions?)?|results|drop(down)?)(?![a-z])/;
+/** A field often has a hidden list of these beside it. */
+const MESSAGE_WORD = /error|valid|help|hint|message/;
 
 /**
  * Returns an element's classes and id in lower case, with the words of a camel-case name set apart.
@@ -67,6 +69,7 @@ const floats = (el) => /absolute|fixed/.test(styleOf(el).position);
 function isDropList(el) {
   if (!el || NEVER_DRAWN.has(localNameOf(el))) return false;
   if (!el.matches("ul, ol, [role=listbox]") && !LIST_WORD.test(wordsOf(el))) return false;
+  if (MESSAGE_WORD.test(wordsOf(el))) return false;
   return !isVisible(el) || (floats(el) && el.childElementCount > 1);
 }
 
@@ -100,7 +103,7 @@ function comboboxOf(el) {
     // A button that is not said to open a list may do anything, so its name is no sign.
     if (role === "button") return isDropList(wrapper.nextElementSibling) ? wrapper : undefined;
     if (INTERACTIVE_ROLES.has(role) && role !== "textbox") return undefined;
-    if (!invitesClicks(wrapper)) continue;
+    if (!invitesClicks(wrapper) || wrapper.getBoundingClientRect().height > MAX_COMBOBOX_HEIGHT) continue;
     if (hasDropList(wrapper)) return wrapper;
     if (isNamedLikeCombobox(wrapper)) named = wrapper;
   }

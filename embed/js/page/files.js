@@ -37,6 +37,8 @@ function watchFileDrop() {
   fileDrop = drop;
   const { signal } = drop.watching;
   addEventListener("dragover", (event) => (drop.over = event), { capture: true, signal });
+  // Files that have left may be over a frame, whose site has no approval for them.
+  addEventListener("dragleave", () => (drop.over = undefined), { capture: true, signal });
   /** @param {DragEvent} event */
   const recordDrop = (event) => {
     drop.dropped = true;

@@ -1,16 +1,16 @@
 // Choosing among the options of a control.
 
-/** @type {Element | undefined} A combobox whose text is its value this once, so that the next fill types into it. */
-let comboboxToFill;
+/** It is set while Go fills a combobox as a plain field. */
+let isFillingAsText = false;
 
 /**
  * Reports whether setting an element's value may mean choosing one of its options.
  * @param {Element} el
  */
-function offersOptions(el) {
-  const isFilled = el === comboboxToFill;
-  comboboxToFill = undefined;
-  return el instanceof HTMLSelectElement || (!isFilled && Boolean(comboboxOf(el)));
+const offersOptions = (el) => !isFillingAsText && (el instanceof HTMLSelectElement || Boolean(comboboxOf(el)));
+
+function endFillAsText() {
+  isFillingAsText = false;
 }
 
 /**
@@ -20,17 +20,18 @@ function offersOptions(el) {
 function beginChoice(request) {
   const { el, describe } = startActionOnControl(request);
   const { text, steps } = request;
+  isFillingAsText = false;
   if (el instanceof HTMLSelectElement) return { kind: "select" };
   const control = comboboxOf(el);
   const suggestions = control instanceof HTMLInputElement ? control.list : null;
   // A locator's fill only types, as Playwright's does.
   if (text !== undefined && (steps || !control || suggestions)) {
-    comboboxToFill = el;
+    isFillingAsText = true;
     return { kind: "text", text: suggestions && !steps ? suggestedValue(suggestions, text) : text };
   }
   if (suggestions) throw new Refusal(`${describe()} takes any text, and only suggests some; use fill`);
   if (!control) throw new Refusal(`${describe()} is not a <select> or a combobox; click it, and then the option`);
-  if (text === "") return beginClearing(el, control);
+  if (text === "") return beginClearing(control);
   return { kind: "combobox", ...startChoice(control) };
 }
 
@@ -45,10 +46,9 @@ function suggestedValue(suggestions, text) {
 
 /**
  * No option stands for an empty value, so all that can be cleared is a field's text.
- * @param {Element} el
  * @param {Element} control
  */
-function beginClearing(el, control) {
+function beginClearing(control) {
   const outline = outlineOf(control);
   const shown = shownLabels(outline, openLists(control, outline, new Set(elementsOnShow())));
   const hasText = isField(control) && control.value;
@@ -56,7 +56,7 @@ function beginClearing(el, control) {
     const advice = "click its clear button, or press Backspace in it";
     throw new Refusal(`${describeElement(control)} shows ${listLabels(shown)}, which is no text to delete; ${advice}`);
   }
-  comboboxToFill = el;
+  isFillingAsText = true;
   return { kind: "text", text: "" };
 }
 
@@ -147,4 +147,4 @@ function selectOptions(request) {
 }
 
 // The scripts load in the order of their names, so those of choice.js are there by now.
-const optionRequests = { beginChoice, selectOptions, chooseCurrentOption, ...choiceRequests };
+const optionRequests = { beginChoice, endFillAsText, selectOptions, chooseCurrentOption, ...choiceRequests };
