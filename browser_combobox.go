@@ -152,8 +152,8 @@ func (b *combobox) keepTextOrUndo(wanted optionChoice, searched optionsView, bef
 		return false, err
 	}
 	if left.IsGone {
-		return false, fmt.Errorf("%s offered no option %s, and closed when it lost the focus; to only type, use typeText",
-			b.Name, quoteOption(words))
+		return false, fmt.Errorf("%s offered no option %s, and closed when it lost the focus; "+
+			"to only type, use typeText", b.Name, quoteOption(words))
 	}
 	if slices.Contains(left.Shown, words) && !slices.Contains(before.Shown, words) {
 		return true, nil // The page has made a tag of the text.
@@ -176,7 +176,7 @@ func (b *combobox) keepText(wanted optionChoice, searched optionsView, left comb
 	if _, err := returnToComboboxRequest.query(b.call, b.document, none{}); err != nil || searched.Count == 0 {
 		return err
 	}
-	b.call.note(fmt.Sprintf("%s keeps the text as its value, so no suggestion was chosen; to choose one, click it", b.Name))
+	b.call.note(b.Name + " keeps the text as its value, so no suggestion was chosen; to choose one, click it")
 	view, err := b.view(wanted)
 	if err == nil && view.Count == 0 {
 		_, err = b.search(words, wanted)

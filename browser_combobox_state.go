@@ -17,6 +17,8 @@ type comboboxState struct {
 	Text     string   `json:"text"`   // of its field
 	Shown    []string `json:"shown"`  // the labels that it shows apart from that
 	Stored   []string `json:"stored"` // the values of its hidden fields; nil if it has no such field
+	// ShownOptions are those of its text and its labels that were also seen in the list.
+	ShownOptions []string `json:"shownOptions"`
 	// Mentions is how often the page shows the label that was asked about, outside the list.
 	Mentions int `json:"mentions"`
 }
@@ -65,11 +67,13 @@ func (b *combobox) judgeChoice(option listedOption, listed *listedOption, before
 	case before.shows(option), before.stores(option), hasLostMark, now.Mentions < before.Mentions && !isTicked:
 		return fmt.Errorf("%s had the option %s, and %w", b.Name, label, errTakenOut)
 	case isTicked:
-	case slices.ContainsFunc(now.labels(), isNew):
+	case slices.ContainsFunc(now.labels(), isNew) && !slices.ContainsFunc(now.ShownOptions, isNew):
+		// It may show an option in other words, such as a code.
 		b.call.note(fmt.Sprintf("the option %s was clicked, and %s now shows %s", label, b.Name, now))
-	case option.Value == "" && len(now.Stored) > 0 && !slices.Equal(now.Stored, before.Stored):
+	case option.Value == "" && len(now.labels()) == 0 && len(now.Stored) > 0 && !slices.Equal(now.Stored, before.Stored):
 	default:
-		return fmt.Errorf("the option %s was clicked, but %s shows %s; observe before you try again", label, b.Name, now)
+		return fmt.Errorf("the option %s was clicked, but %s shows %s; observe before you try again",
+			label, b.Name, now)
 	}
 	return nil
 }

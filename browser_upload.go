@@ -202,8 +202,8 @@ func uploadThrough(c *call, d *document, paths []string) error {
 		}
 		// The page may still be on its way to a chooser.
 		if chooser, err = waitForChooser(c, t, left()); errors.Is(err, errTimedOut) {
-			return fmt.Errorf("that is no file input; it was clicked, but opened no file chooser, and a drop failed: %w",
-				dropErr)
+			return fmt.Errorf("that is no file input; it was clicked, but opened no file chooser, "+
+				"and a drop failed: %w", dropErr)
 		}
 	}
 	if err != nil {

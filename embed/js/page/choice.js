@@ -213,13 +213,17 @@ function comboboxState({ label }) {
   const allLists = [...choice.lists, ...lists];
   const shown = isList ? chosen.map((option) => option.label) : shownLabels(outline, allLists);
   const elsewhere = label ? drawnTextNodes(document.documentElement, (el) => allLists.includes(el)) : [];
+  const text = isField(control) ? control.value : "";
+  /** @param {string[] | undefined} texts */
+  const wellFormed = (texts) => texts?.map((one) => one.toWellFormed());
   return {
     gone: !isVisible(outline),
     open: !isList && (lists.length > 0 || saysItIsOpen()),
     hasFocus: [outline, ...lists].some((el) => encloses(el, focusedElement())),
-    text: isField(control) ? control.value.toWellFormed() : "",
-    shown: shown.map((text) => text.toWellFormed()),
-    stored: storedValues(outline)?.map((value) => value.toWellFormed()),
+    text: text.toWellFormed(),
+    shown: wellFormed(shown),
+    shownOptions: wellFormed([text, ...shown].filter((one) => choice.labels.has(one))),
+    stored: wellFormed(storedValues(outline) ?? undefined),
     mentions: elsewhere.filter((node) => node.data.includes(label)).length,
   };
 }
