@@ -292,7 +292,8 @@ func (drag *tabDrag) judge(c *call, madeRequests bool) error {
 		c.note(fmt.Sprintf("after the drag, %s is in %s, and not at %s", source, oneLine(seen.StrayedTo), destination))
 	case seen.EndsChanged:
 	case seen.IsHTML && !seen.Dropped:
-		return fmt.Errorf("%s was dragged, but %s refused the drop; drag it to a place that takes it", source, destination)
+		return fmt.Errorf("%s was dragged, but %s refused the drop; drag it to a place that takes it",
+			source, destination)
 	case drag.from.Point != nil, seen.Dropped && !seen.Reacted && hadEffect:
 		// A point may be on anything, such as a map or a text, so nothing is expected of it.
 	case hadEffect, drag.to.Point != nil, seen.Dropped && !seen.Reacted:

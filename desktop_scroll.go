@@ -2,10 +2,7 @@
 
 package main
 
-import (
-	"context"
-	"errors"
-)
+import "context"
 
 // An app is scrolled by the wheel, which moves it only about as far as was asked. Its scroll bars count in units of
 // their own, so all that they tell is whether the end has been reached.
@@ -67,10 +64,12 @@ func (w *widget) scrollBar(ctx context.Context, axis int) (bar accessible, found
 	children, _ := w.object.children(ctx).wait()
 	for _, id := range children {
 		child := w.object.relative(id)
-		role, roleErr := child.role(ctx).wait()
-		bounds, boundsErr := child.extents(ctx, atspiFromWindow).wait()
+		if role, err := child.role(ctx).wait(); err != nil || role != "scroll bar" {
+			continue
+		}
+		bounds, err := child.extents(ctx, atspiFromWindow).wait()
 		isUpright := bounds.Height > bounds.Width
-		if errors.Join(roleErr, boundsErr) == nil && role == "scroll bar" && !bounds.isEmpty() && isUpright == (axis == 1) {
+		if err == nil && !bounds.isEmpty() && isUpright == (axis == 1) {
 			return child, true
 		}
 	}

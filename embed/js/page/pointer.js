@@ -130,8 +130,20 @@ function frameAt({ point }) {
 }
 
 const pointerRequests = {
-  ...{ findPoints, mapFromFrame, frameAt, waitForPaint },
-  ...{ inputOutcome, pressOutcome, missedInput },
-  ...{ beginScroll, finishScroll, scrollPosition },
-  ...{ markDestination, watchSource, findDropPoints, correctDropPoint, abandonDrag, dragOutcome },
+  findPoints,
+  mapFromFrame,
+  frameAt,
+  waitForPaint,
+  inputOutcome,
+  pressOutcome,
+  missedInput,
+  beginScroll,
+  finishScroll,
+  scrollPosition,
+  markDestination,
+  watchSource,
+  findDropPoints,
+  correctDropPoint,
+  abandonDrag,
+  dragOutcome,
 };

@@ -60,7 +60,14 @@ function beginScroll(request) {
   const observer = new MutationObserver(() => (scroll.pageChanged = true));
   /** @type {Scroll} */
   const scroll = {
-    ...{ axis, sign, distanceIn, pane, widget, offsets, watching, observer },
+    axis,
+    sign,
+    distanceIn,
+    pane,
+    widget,
+    offsets,
+    watching,
+    observer,
     wheelTakenBy: "unsent",
     pageChanged: false,
     layers: layersOf(widget, axis),
