@@ -96,8 +96,8 @@ function takeFocus({ el, describe }) {
  * @param {Element} el
  */
 function dispatchInputAndChange(el) {
-  el.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-  el.dispatchEvent(new Event("change", { bubbles: true }));
+  builtIns(el).dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  builtIns(el).dispatchEvent(new Event("change", { bubbles: true }));
 }
 
 /**

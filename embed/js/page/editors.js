@@ -35,7 +35,7 @@ function editorViewOf(el) {
   if (!view || view === document.body || view === document.documentElement) return undefined;
   // A field may be hidden for other reasons: as a trap for robots, or to send the text of an editor with its form.
   if (builtIns(view).querySelector("[contenteditable]:not([contenteditable=false])")) return undefined;
-  const isForCode = usesEditContext || el.getAttribute("spellcheck") === "false";
+  const isForCode = usesEditContext || builtIns(el).getAttribute("spellcheck") === "false";
   return isForCode || linesBoxOf(view) !== view || builtIns(view).querySelector(":scope > pre") ? view : undefined;
 }
 

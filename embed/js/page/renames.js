@@ -41,7 +41,6 @@ function expectRename(el) {
  * @param {boolean} edits whether the key types or deletes
  */
 function expectRenameByKey(el, edits) {
-  // The name of an editor's hidden field may say where the caret is.
-  if (takesText(el) && (edits || editorViewOf(el))) expectRename(el);
+  if (edits && takesText(el)) expectRename(el);
   else stopExpectingRename();
 }

@@ -112,7 +112,12 @@ function isSameRecord(row, before, after) {
  * @param {Item} b
  */
 function saysTheSame(a, b) {
-  return a.role === b.role && (a.role === "document" || (a.name === b.name && a.sourceText === b.sourceText));
+  if (a.role !== b.role) return false;
+  if (a.role === "document") return true;
+  if (a.name === b.name) return a.sourceText === b.sourceText;
+  // The name of an editor's hidden field may say where the caret is.
+  const withoutCaret = (/** @type {Item} */ { name }) => name.replace(/\b(row|line) \d+/i, "");
+  return withoutCaret(a) === withoutCaret(b) && isElement(a.node) && Boolean(editorViewOf(a.node));
 }
 
 /**

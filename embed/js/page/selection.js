@@ -52,7 +52,7 @@ async function selectRange(request) {
   if (text !== request.text) throw new Refusal(`the text of ${describe()} has just changed; observe, and try again`);
 
   if (takesText(el)) takeFocus(resolved);
-  else /** @type {HTMLElement | null} */ (focusedElement())?.blur();
+  else builtIns(/** @type {HTMLElement} */ (focusedElement() ?? el)).blur();
   if (inModel) {
     if (selectInEditor(el, text, start, end)) return;
     throw new Refusal(`${describe()} did not take the selection; if the text is in a fold, open that, or use setValue`);
