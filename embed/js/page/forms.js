@@ -19,7 +19,7 @@ const PAST_FIELDS = {
 /**
  * Returns an object that has a node's built-in members. It is only for reading or calling one of them, since for a
  * form it is not the node itself.
- * @template {Node} T
+ * @template {EventTarget} T
  * @param {T} node
  * @returns {T}
  */
