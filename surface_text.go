@@ -174,8 +174,10 @@ var (
 	// groupingMarks are what a mask puts between the parts of a number, or beside it.
 	groupingMarks = lazyPattern(`[\s\p{Z}\p{Pd}\p{Sc}()/_+:%]`)
 	// thousands matches a number with commas that are no decimal commas.
-	thousands    = lazyPattern(`\d(,\d{2})*(,\d{3})+\b`)
-	zeroDecimals = lazyPattern(`^(\d+)\.0*$|^(\d+\.\d*[1-9])0+$`)
+	thousands = lazyPattern(`\d(,\d{2})*(,\d{3})+\b`)
+	// numberAffixes are what a mask adds to a number: a country's code, or a unit.
+	numberAffixes = lazyPattern(`^\+\d{1,3}[ (]|^\pL+ |[ /]\pL\D*$`)
+	zeroDecimals  = lazyPattern(`^(\d+)\.0*$|^(\d+\.\d*[1-9])0+$`)
 )
 
 // isReformatted reports whether held differs from wanted only as a card or a phone number does once it is grouped.
@@ -188,11 +190,20 @@ func isReformatted(wanted, held string) bool {
 		held = strings.ReplaceAll(held, ".", "") // more than one cannot be a decimal point
 	}
 	sameSign := strings.HasPrefix(wanted, "-") == strings.HasPrefix(held, "-")
-	return ungrouped(wanted) != "" && strings.EqualFold(ungrouped(wanted), ungrouped(held)) && sameSign
+	bare := ungrouped(wanted)
+	if bare == "" || !sameSign {
+		return false
+	}
+	if strings.EqualFold(bare, ungrouped(held)) {
+		return true
+	}
+	padding, hasNumber := strings.CutSuffix(ungrouped(numberAffixes().ReplaceAllString(held, "")), bare)
+	return hasNumber && strings.Trim(padding, "0") == "" && strings.Trim(bare, "0123456789.") == ""
 }
 
 func ungrouped(text string) string {
-	text = thousands().ReplaceAllStringFunc(text, func(number string) string { return strings.ReplaceAll(number, ",", "") })
+	withoutCommas := func(number string) string { return strings.ReplaceAll(number, ",", "") }
+	text = thousands().ReplaceAllStringFunc(text, withoutCommas)
 	return zeroDecimals().ReplaceAllString(groupingMarks().ReplaceAllString(text, ""), "$1$2")
 }
 

@@ -107,6 +107,9 @@ function recordBeforeInput(event) {
   if (entry) entry.input = event;
 }
 
+/** An entry that failed is never read back, so a page that keeps changing is watched only for this many nodes. */
+const MAX_ADDED_NODES = 10000;
+
 function endEntry() {
   entry?.observer.disconnect();
   entry = undefined;
@@ -127,6 +130,7 @@ function startEntry(el, text, { ways: [way, ...ways], replaces = false }) {
     for (const { type, target, addedNodes } of records) {
       for (const node of type === "childList" ? addedNodes : [target]) added.push(node);
     }
+    if (added.length > MAX_ADDED_NODES) observer.disconnect();
   });
   for (const root of [document, rootOf(el)]) {
     observer.observe(root, { subtree: true, childList: true, characterData: true });

@@ -139,12 +139,16 @@ function wasTakenOut(entry) {
   const gone = text.slice(0, text.lastIndexOf(held));
   if (way === "keys" && /\n\s*$/.test(gone) && input) return true;
   if (!held && input && isField(el) && isTiny(el) && !boxes.length) return true;
+  if (held && !/[\s,;]$/.test(gone)) return false;
   const elsewhere = addedElsewhere(entry);
-  const shown = elsewhere.map((node) => builtIns(node).textContent).join(" ");
-  const words = gone.toLowerCase().match(/[^\s,;]+/g) ?? [];
-  const isComplaint = isAriaSet(el, "aria-invalid") || elsewhere.some((node) => closest(node, isAlert));
-  return words.length > 0 && !isComplaint && words.every((word) => shown.toLowerCase().includes(word));
+  if (isAriaSet(el, "aria-invalid") || elsewhere.some((node) => closest(node, isAlert))) return false;
+  const pieces = elsewhere.flatMap((node) => (isElement(node) ? textPieces(node) : isText(node) ? [node] : []));
+  const shown = new Set(wordsIn(pieces.map(dataOf).join(" ")));
+  return wordsIn(gone).length > 0 && wordsIn(gone).every((word) => shown.has(word));
 }
+
+/** @param {string} text */
+const wordsIn = (text) => text.toLowerCase().match(/[\p{L}\p{N}]+|\p{S}/gu) ?? [];
 
 /** @param {Entry} entry */
 const addedElsewhere = ({ el, added }) => added.filter((node) => builtIns(node).isConnected && !encloses(el, node));
