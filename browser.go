@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -10,7 +11,6 @@ import (
 	"github.com/chromedp/cdproto"
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/fetch"
 	cdptarget "github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 )
@@ -29,6 +29,7 @@ type tabManager struct {
 	browser   *browser
 	tabs      []*tab
 	lastTabID int
+	workers   map[cdpSession]*worker
 	viewport  *size // nil unless a script has set one
 	visits    []visit
 	clipboard []clipboardEntry
@@ -39,6 +40,8 @@ type tabManager struct {
 type browser struct {
 	session cdpSession
 	process *browserProcess // nil for one that the runtime attached to
+	// accounts has the origins that use HTTP authentication. The manager's mutex guards it.
+	accounts map[string]*httpAccount
 	// end closes the connection, and ends a browser that the runtime started. It may be called more than once.
 	end func()
 }
@@ -51,7 +54,13 @@ const (
 )
 
 func newTabManager(settings builtinSettings, g *gate, out *transcript) *tabManager {
-	return &tabManager{settings: settings, gate: g, out: out, downloads: map[string]*download{}}
+	return &tabManager{
+		settings:  settings,
+		gate:      g,
+		out:       out,
+		workers:   map[cdpSession]*worker{},
+		downloads: map[string]*download{},
+	}
 }
 
 func (m *tabManager) withLock(f func()) {
@@ -93,7 +102,7 @@ func (m *tabManager) ensureBrowser(ctx context.Context) (*browser, error) {
 }
 
 func (m *tabManager) connect(ctx context.Context) (*browser, error) {
-	b := &browser{}
+	b := &browser{accounts: map[string]*httpAccount{}}
 	var transport chromedp.Transport
 	var err error
 	if address := m.settings.Browser.CDPURL; address != "" {
@@ -130,11 +139,9 @@ func (m *tabManager) setUp(ctx context.Context, b *browser) error {
 	}
 	cdpSend(b.session, cdpbrowser.SetDownloadBehavior, downloads)
 
-	// Requests are held for the whole browser, since a tab from a middle click starts its request before it is set up.
-	documents := []*fetch.RequestPattern{{URLPattern: "*", ResourceType: "Document"}}
-	cdpSend(b.session, fetch.Enable, fetch.EnableParams{Patterns: documents})
+	m.withLock(b.interceptLocked)
 
-	_, err := callBrowser(ctx, b, cdptarget.SetAutoAttach, autoAttach("page"))
+	_, err := callBrowser(ctx, b, cdptarget.SetAutoAttach, autoAttach("page", "shared_worker", "service_worker"))
 	return err
 }
 
@@ -163,6 +170,7 @@ func (b *browser) endProcess() {
 func (m *tabManager) dropTabsOf(b *browser) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	maps.DeleteFunc(m.workers, func(s cdpSession, _ *worker) bool { return s.conn == b.session.conn })
 	for _, t := range slices.Clone(m.tabs) {
 		if t.browser == b {
 			m.out.note("the browser ended, and its tabs are lost; variables survived, and the next tab starts it again")

@@ -37,8 +37,8 @@ const (
 func (l *consoleLog) handleEventLocked(from cdpSession, event *cdproto.Message) {
 	frames := &l.tab.frames
 	onEvent(event, runtime.ConsoleAPICalled, func(e runtime.EventConsoleAPICalled) {
-		f := frames.withMainWorldLocked(from, e.ExecutionContextID)
-		if f == nil {
+		f := frames.withWorldLocked(from, e.ExecutionContextID)
+		if f == nil || !f.main.is(from, e.ExecutionContextID) {
 			return
 		}
 		words := make([]string, len(e.Args))
@@ -48,8 +48,8 @@ func (l *consoleLog) handleEventLocked(from cdpSession, event *cdproto.Message) 
 		l.addLocked(f, levelOf(string(e.Type)), strings.Join(words, " "))
 	})
 	onEvent(event, runtime.ExceptionThrown, func(e runtime.EventExceptionThrown) {
-		f := frames.withMainWorldLocked(from, e.ExceptionDetails.ExecutionContextID)
-		if f == nil {
+		f := frames.withWorldLocked(from, e.ExceptionDetails.ExecutionContextID)
+		if f == nil || !f.main.is(from, e.ExceptionDetails.ExecutionContextID) {
 			return
 		}
 		text := exceptionText(e.ExceptionDetails)

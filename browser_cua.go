@@ -236,7 +236,10 @@ func finalizeTabs(c *call, b *builtin, a finalizeArguments) error {
 		if err != nil {
 			return err
 		}
-		failures = append(failures, b.tabs.closeTab(c, t))
+		if err = t.prepareToLeave(c); err == nil {
+			err = b.tabs.closeTab(c, t)
+		}
+		failures = append(failures, err)
 		leave()
 	}
 	return errors.Join(failures...)

@@ -113,7 +113,7 @@ func (d *document) evaluate(
 		Given    bool            `json:"given"`
 		Argument json.RawMessage `json:"arg,omitempty"`
 	}{argument != nil, json.RawMessage(argument)})
-	t.withLock(func() { t.activity.dirty = true })
+	t.withLock(t.activity.beginCauseLocked)
 	sent := d.main.callFunction(function, append([]*runtime.CallArgument{wrapped}, elements...)...)
 	// The code may wait for what the script's next action will do.
 	c.leaveQueue()
@@ -123,9 +123,13 @@ func (d *document) evaluate(
 	ctx, cancel := context.WithTimeoutCause(c, limit, errTimedOut)
 	defer cancel()
 	reply, err := sent.await(ctx, t, d.main.session)
+	for errors.Is(err, errStuck) { // the script's own code may take as long as the script allows
+		reply, err = sent.await(ctx, t, d.main.session)
+	}
 	switch {
 	case errors.Is(err, errTimedOut):
-		return nil, fmt.Errorf("evaluate in tab %s did not return within %v", t.id, limit)
+		return nil, fmt.Errorf("evaluate in tab %s did not return within %v; its code goes on until the page is left",
+			t.id, limit)
 	case errors.Is(err, errDialog):
 		return nil, fmt.Errorf("evaluate has begun, and goes on when the dialog is answered: %w", err)
 	case isDocumentGone(err):

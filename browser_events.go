@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,9 +31,14 @@ func (m *tabManager) handleEvent(b *browser, event *cdproto.Message) {
 	})
 	if from == b.session {
 		onEvent(event, cdptarget.AttachedToTarget, func(e cdptarget.EventAttachedToTarget) { m.attachedLocked(b, e) })
-		onEvent(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) { m.requestPausedLocked(from, e) })
+		onEvent(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) { m.requestHeldLocked(heldRequest{from, e}) })
+		onEvent(event, fetch.AuthRequired, func(e fetch.EventAuthRequired) { m.answerChallengeLocked(b, e) })
 		onEvent(event, cdpbrowser.DownloadWillBegin, m.downloadBeganLocked)
 		onEvent(event, cdpbrowser.DownloadProgress, m.downloadProgressedLocked)
+		return
+	}
+	if w := m.workers[from]; w != nil {
+		m.handleWorkerEventLocked(w, event)
 		return
 	}
 	if t := m.findLocked(func(t *tab) bool { return slices.Contains(t.frames.sessions, from) }); t != nil {
@@ -43,8 +47,19 @@ func (m *tabManager) handleEvent(b *browser, event *cdproto.Message) {
 }
 
 func (m *tabManager) attachedLocked(b *browser, e cdptarget.EventAttachedToTarget) {
+	if isWorker(e.TargetInfo) {
+		m.sharedWorkerAttachedLocked(b, e)
+		return
+	}
 	opener := m.tabOfFrameLocked(cdp.FrameID(e.TargetInfo.OpenerID))
 	t := m.newTabLocked(b, e.TargetInfo.TargetID, e.SessionID)
+	if opener != nil && opener.isOpeningApp {
+		opener.isOpeningApp = false
+		cdpSend(b.session, cdptarget.CloseTarget, cdptarget.CloseTargetParams{TargetID: t.targetID})
+		cdpSend(t.session, runtime.RunIfWaitingForDebugger, cdp.Empty{}) // or its opener would wait for good
+		m.forgetLocked(t, errTabClosed)
+		return
+	}
 	if opener != nil && opener.managed {
 		t.opener = opener
 		t.frames.openerSite = opener.frames.siteLocked(e.TargetInfo.OpenerFrameID)
@@ -65,6 +80,7 @@ func (m *tabManager) attachedLocked(b *browser, e cdptarget.EventAttachedToTarge
 
 func (m *tabManager) detachedLocked(s cdpSession) {
 	go s.failPending() // a waiter may want the mutex
+	m.dropWorkerLocked(s)
 	for _, t := range slices.Clone(m.tabs) {
 		if t.session == s {
 			m.forgetLocked(t, fmt.Errorf("tab %s %w", t.id, errTabClosed))
@@ -88,17 +104,16 @@ func (m *tabManager) manageLocked(t *tab) {
 func (t *tab) handleEventLocked(from cdpSession, event *cdproto.Message) {
 	switch domain, _, _ := strings.Cut(string(event.Method), "."); domain {
 	case "Network":
-		t.network.handleEventLocked(event)
+		t.network.handleEventLocked(nil, event)
 	case "Runtime":
 		t.frames.handleRuntimeEventLocked(from, event)
 		t.console.handleEventLocked(from, event)
-		onEvent(event, runtime.BindingCalled, func(e runtime.EventBindingCalled) {
-			t.manager.serveClipboardLocked(t.frames.withMainWorldLocked(from, e.ExecutionContextID), e.Payload)
-		})
+		onEvent(event, runtime.BindingCalled, func(e runtime.EventBindingCalled) { t.bindingCalledLocked(from, e) })
 	case "Page":
 		t.frames.handlePageEventLocked(event)
 		t.navigation.handleEventLocked(event)
 		t.dialogs.handleEventLocked(event)
+		onEvent(event, page.WindowOpen, t.windowOpenedLocked)
 		onEvent(event, page.FileChooserOpened, func(e page.EventFileChooserOpened) {
 			t.chooser = newFileChooser(e, t.frames.getLocked(e.FrameID))
 		})
@@ -115,6 +130,7 @@ func (t *tab) handleEventLocked(from cdpSession, event *cdproto.Message) {
 
 // crashedLocked handles the crash of the tab's own process, or of that of one of its frames.
 func (t *tab) crashedLocked(s cdpSession) {
+	t.liveness.setWalkingLocked(s, false)
 	t.frames.dropWorldsLocked(func(w world) bool { return w.session == s })
 	if s != t.session {
 		go s.failPending()
@@ -124,32 +140,4 @@ func (t *tab) crashedLocked(s cdpSession) {
 	t.navigation.phase = navigationIdle
 	t.dialogs.open = nil
 	t.manager.out.note(errCrashed(t).Error())
-}
-
-// requestPausedLocked keeps a top-level request back until its site is approved.
-// The check sits here and on the document, so it does not matter what started the navigation.
-func (m *tabManager) requestPausedLocked(s cdpSession, e fetch.EventRequestPaused) {
-	proceed := func() { cdpSend(s, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID}) }
-	t := m.tabOfFrameLocked(e.FrameID)
-	if t == nil || !t.managed || e.FrameID != t.frames.top.id {
-		proceed()
-		return
-	}
-	// A request with no network id is a download, and the page stays.
-	if e.NetworkID != "" || t.navigation.documents == 0 {
-		t.navigation.phase = navigationPending
-		t.navigation.destination = e.Request.URL
-	}
-	go func() {
-		err := recovering("approving a navigation", func() error {
-			return m.gate.allowSite(context.Background(), siteOf(e.Request.URL, ""))
-		})
-		if err == nil {
-			proceed()
-			return
-		}
-		m.withLock(func() { t.navigation.refusal = err })
-		t.notef("was kept from leaving its page: %v", err)
-		cdpSend(s, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: "Aborted"})
-	}()
 }

@@ -52,10 +52,11 @@ type world struct {
 
 func (w world) exists() bool { return w.unique != "" }
 
-const (
-	isolatedWorldName = "cuad"
-	clipboardBinding  = "cuadClipboard"
-)
+func (w world) is(s cdpSession, id runtime.ExecutionContextID) bool {
+	return w.session == s && w.id == id
+}
+
+const isolatedWorldName = "cuad"
 
 // instrument sets up a tab's session, or that of a frame in another process. It does not wait.
 func (ft *frameTree) instrument(s cdpSession) {
@@ -66,7 +67,7 @@ func (ft *frameTree) instrument(s cdpSession) {
 		}
 	})
 	cdpSend(s, runtime.Enable, cdp.Empty{})
-	cdpSend(s, runtime.AddBinding, runtime.AddBindingParams{Name: clipboardBinding})
+	addBindings(s)
 	cdpSend(s, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
 		Source:         mainWorldScript(),
 		RunImmediately: new(true),
@@ -76,16 +77,20 @@ func (ft *frameTree) instrument(s cdpSession) {
 		WorldName:      isolatedWorldName,
 		RunImmediately: new(true),
 	})
-	noBodies := network.EnableParams{MaxTotalBufferSize: new(int64(0)), MaxResourceBufferSize: new(int64(0))}
-	cdpSend(s, network.Enable, noBodies)
+	cdpSend(s, network.Enable, withoutBodies())
 	cdpSend(s, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true})
 	// The browser holds workers whether or not they are asked for, and only who attaches to one can let it go.
 	cdpSend(s, cdptarget.SetAutoAttach, autoAttach("iframe", "worker", "worklet"))
 }
 
-// childAttachedLocked lets a worker run, and sets up a frame in another process.
+// childAttachedLocked sets up a worker, or a frame in another process, and lets it run.
 func (ft *frameTree) childAttachedLocked(s cdpSession, child *cdptarget.Info) {
 	f := ft.byID[cdp.FrameID(child.TargetID)]
+	if isWorker(child) {
+		// A worker from a blob or a data: address is its maker's.
+		site := siteOf(child.URL, ft.siteLocked(child.ParentFrameID))
+		ft.tab.manager.addWorkerLocked(&worker{session: s, site: site, tab: ft.tab})
+	}
 	if child.Type == "iframe" {
 		ft.sessions = append(ft.sessions, s)
 		ft.instrument(s)
@@ -134,10 +139,10 @@ func (ft *frameTree) childrenLocked(parent *frame) []*frame {
 	return children
 }
 
-// withMainWorldLocked returns the frame whose main world has an id, or nil.
-func (ft *frameTree) withMainWorldLocked(s cdpSession, id runtime.ExecutionContextID) *frame {
+// withWorldLocked returns the frame that has a world with an id, or nil.
+func (ft *frameTree) withWorldLocked(s cdpSession, id runtime.ExecutionContextID) *frame {
 	for _, f := range ft.byID {
-		if f.main.session == s && f.main.id == id {
+		if f.main.is(s, id) || f.isolated.is(s, id) {
 			return f
 		}
 	}

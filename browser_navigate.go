@@ -11,7 +11,6 @@ import (
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/runtime"
 )
 
 // These are the navigations that a script starts.
@@ -70,6 +69,7 @@ func navigateAndLoad(c *call, t *tab, option loadOption, navigate func() error) 
 
 // goTo goes to an address that has been approved.
 func (n *navigation) goTo(c *call, address string, until loadState) error {
+	address = n.tab.withoutAccount(address)
 	return n.navigate(c, address, until, page.Navigate.Method, page.NavigateParams{URL: address})
 }
 
@@ -136,32 +136,53 @@ func (n *navigation) navigate(c *call, address string, until loadState, method s
 		})
 	})
 
-	left := t.gate.countdown(c.timeoutOr(usualNavigationLimit))
-	err = t.waitUntil(c, min(left(), stuckLimit), attempt.isOverLocked)
-	if errors.Is(err, errTimedOut) && left() > 0 {
-		cdpSend(t.session, runtime.TerminateExecution, cdp.Empty{}) // a page that is in a loop does not let go
-		err = t.waitUntil(c, left(), attempt.isOverLocked)
-	}
+	err = attempt.wait(c, t.gate.countdown(c.timeoutOr(usualNavigationLimit)))
 	t.withLock(func() { err = attempt.concludeLocked(err) })
 	return err
 }
 
 func (n *navigation) beginAttempt(ctx context.Context, address string) (*navigationAttempt, error) {
 	t := n.tab
-	// This stops a script that the page is stuck in, which cannot be done once a navigation is waiting for the page.
-	// Any other failure is for the navigation itself to find.
-	if _, err := ping(t.session).awaitUnless(ctx, t, t.session, t.obstacleOrLeavingLocked); errors.Is(err, errStuck) {
-		t.notef("%v before it navigated", errStuck)
-	}
-
 	t.manager.mu.Lock()
 	defer t.manager.mu.Unlock()
 	if err := cmp.Or(context.Cause(ctx), n.obstacleLocked()); err != nil {
 		return nil, err
 	}
 	n.refusal = nil
+	n.challenge = nil
 	t.crashed = false // from here on, a crash is a new one
 	return &navigationAttempt{navigation: n, address: address, countBefore: n.count}, nil
+}
+
+// wait stops the old page's script if that, and nothing else, has long held the navigation up.
+func (a *navigationAttempt) wait(ctx context.Context, left func() time.Duration) error {
+	t := a.navigation.tab
+	for {
+		err := t.waitUntil(ctx, min(left(), stuckLimit), func() bool { return a.isOverLocked() || !a.isHeldLocked() })
+		if errors.Is(err, errTimedOut) && left() > 0 {
+			t.liveness.stopScript(t.session, "so that the page could be left")
+			return t.waitUntil(ctx, left(), a.isOverLocked)
+		}
+		if err != nil {
+			return err
+		}
+		var isOver bool
+		err = t.waitUntil(ctx, left(), func() bool {
+			isOver = a.isOverLocked()
+			return isOver || a.isHeldLocked()
+		})
+		if err != nil || isOver {
+			return err
+		}
+	}
+}
+
+// isHeldLocked reports whether the old page is all that the navigation can be waiting for.
+func (a *navigationAttempt) isHeldLocked() bool {
+	t := a.navigation.tab
+	isUnanswered := func(r *webRequest) bool { return t.network.isTopDocument(r) && r.Status == 0 }
+	isWaitingElsewhere := t.dialogs.open != nil || t.network.findLocked(isUnanswered) != nil
+	return !a.hasArrivedLocked() && !isWaitingElsewhere && !t.liveness.walking[t.session]
 }
 
 func (a *navigationAttempt) hasArrivedLocked() bool { return a.navigation.count > a.countBefore }
@@ -192,7 +213,7 @@ func (a *navigationAttempt) concludeLocked(waitErr error) error {
 		t.activity.actedOn = t.frames.top
 	}
 	if waitErr == nil {
-		return a.failureLocked()
+		return cmp.Or(n.challenge, a.failureLocked())
 	}
 	timedOut := errors.Is(waitErr, errTimedOut)
 	if timedOut && a.hasArrivedLocked() && a.until == "" {
@@ -227,7 +248,7 @@ func errCannotOpen(tabID, address, reason string) error {
 }
 
 func readURL(c *call, t *tab, _ none) (string, error) {
-	err := t.navigation.waitUsable(c)
+	err := t.settle(c)
 	var address string
 	t.withLock(func() { address = t.frames.top.url })
 	return cmp.Or(address, blankPage), err
@@ -236,6 +257,9 @@ func readURL(c *call, t *tab, _ none) (string, error) {
 const titleRequest pageRequest[target, string] = "title"
 
 func readTitle(c *call, t *tab, _ none) (string, error) {
+	if err := t.settle(c); err != nil {
+		return "", err
+	}
 	title, _, err := titleRequest.queryAt(c, t, target{}, targetOnly)
 	return title, err
 }

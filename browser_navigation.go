@@ -17,12 +17,13 @@ import (
 type navigation struct {
 	tab         *tab
 	phase       navigationPhase
-	requested   time.Time // when the page asked to navigate
+	requested   time.Time // when the latest was asked for
 	loader      cdp.LoaderID
 	destination string // while one is pending
 	count       int    // of those that arrived, also within one document
 	documents   int    // how many the tab has had
 	refusal     error  // why the last one was not let through
+	challenge error // why the last one got a page that only asks for an account
 }
 
 // A navigationPhase is how far a navigation has come.
@@ -56,6 +57,7 @@ func (n *navigation) handleEventLocked(event *cdproto.Message) {
 		withinDocument := strings.Contains(strings.ToLower(string(e.NavigationType)), "samedocument")
 		if e.FrameID == top.id && !withinDocument {
 			n.phase = navigationPending
+			n.requested = time.Now()
 			n.loader = e.LoaderID
 			n.destination = e.URL
 			n.refusal = nil
@@ -100,7 +102,7 @@ func (n *navigation) arrivedLocked(e page.EventFrameNavigated) {
 	t := n.tab
 	t.crashed = false
 	t.chooser = nil
-	t.activity.dirty = true
+	t.activity.documentArrivedLocked()
 	if e.Frame.URL != blankPage {
 		t.frames.openerSite = ""
 	}
@@ -163,7 +165,11 @@ func (n *navigation) waitForDocument(ctx context.Context, limit time.Duration) e
 
 // waitUsable returns once the document can be read, even if it is still loading.
 func (n *navigation) waitUsable(ctx context.Context) error {
-	err := n.waitForDocument(ctx, usableLimit)
+	return n.waitUsableWithin(ctx, usableLimit)
+}
+
+func (n *navigation) waitUsableWithin(ctx context.Context, limit time.Duration) error {
+	err := n.waitForDocument(ctx, limit)
 	if !errors.Is(err, errTimedOut) {
 		return err
 	}
@@ -171,8 +177,8 @@ func (n *navigation) waitUsable(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if n.phase == navigationPending {
-		return fmt.Errorf("tab %s has waited %v for %s; try again, or go elsewhere with goto()",
-			n.tab.id, usableLimit, shortLine(n.destination, maxShownURL))
+		return fmt.Errorf("tab %s has waited %v for %s; observe to wait longer, or go elsewhere with goto()",
+			n.tab.id, time.Since(n.requested).Round(time.Second), shortLine(n.destination, maxShownURL))
 	}
 	n.acceptPartialDocumentLocked()
 	return nil

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
@@ -14,10 +15,12 @@ import (
 // A networkLog has a tab's requests: the latest for a script to list, and those in flight for settling to wait on.
 // The manager's mutex guards it.
 type networkLog struct {
-	tab      *tab
-	requests []*webRequest
-	inFlight map[network.RequestID]*webRequest
-	changes  int // counts each time that a request began or ended
+	tab        *tab
+	requests   []*webRequest
+	inFlight   map[network.RequestID]*webRequest
+	changes    int  // counts each time that a request began or ended
+	isWatching bool // for the dialog of HTTP authentication
+	history    map[endpoint]endpointHistory
 }
 
 type webRequest struct {
@@ -27,10 +30,19 @@ type webRequest struct {
 	Status int64  `json:"status,omitempty"`
 	Error  string `json:"error,omitempty"`
 
-	site    string // of the frame that made it
-	frame   cdp.FrameID
-	loader  cdp.LoaderID
-	awaited bool // settling waits for it
+	id        network.RequestID
+	site      string // of the frame or the worker that made it
+	frame     cdp.FrameID
+	loader    cdp.LoaderID
+	worker    *worker // that made it, if one did
+	began     time.Time
+	ageAtLook time.Duration // when the tab was last checked for a dialog that this request may have opened
+	action    int           // the number of the action that set it off, or 0
+
+	awaited      bool // settling waits for it
+	awaitsReader bool // settling will wait for its body if the page reads that
+	isUntold     bool // it is not waited for though it matters, and no note has said so
+	wasReported  bool // the agent was told that this write has no answer
 }
 
 const (
@@ -41,8 +53,14 @@ const (
 // untrackedRequestTypes are those that may never end, or that no page waits for.
 var untrackedRequestTypes = []string{"eventsource", "websocket", "media", "ping", "other", "prefetch"}
 
-func (l *networkLog) handleEventLocked(event *cdproto.Message) {
-	onEvent(event, network.RequestWillBeSent, l.beganLocked)
+// withoutBodies keeps the browser from holding on to what it has loaded.
+func withoutBodies() network.EnableParams {
+	return network.EnableParams{MaxTotalBufferSize: new(int64(0)), MaxResourceBufferSize: new(int64(0))}
+}
+
+// handleEventLocked takes an event of a worker's, or with nil of a document's.
+func (l *networkLog) handleEventLocked(from *worker, event *cdproto.Message) {
+	onEvent(event, network.RequestWillBeSent, func(e network.EventRequestWillBeSent) { l.beganLocked(from, e) })
 	onEvent(event, network.ResponseReceived, l.respondedLocked)
 	onEvent(event, network.LoadingFinished, func(e network.EventLoadingFinished) { l.endedLocked(e.RequestID, "") })
 	onEvent(event, network.LoadingFailed, func(e network.EventLoadingFailed) {
@@ -50,7 +68,7 @@ func (l *networkLog) handleEventLocked(event *cdproto.Message) {
 	})
 }
 
-func (l *networkLog) beganLocked(e network.EventRequestWillBeSent) {
+func (l *networkLog) beganLocked(from *worker, e network.EventRequestWillBeSent) {
 	if redirected := l.inFlight[e.RequestID]; redirected != nil && e.RedirectResponse != nil {
 		redirected.Status = e.RedirectResponse.Status
 	}
@@ -58,17 +76,23 @@ func (l *networkLog) beganLocked(e network.EventRequestWillBeSent) {
 		Method: e.Request.Method,
 		URL:    cutTo(e.Request.URL, maxKeptURL),
 		Type:   strings.ToLower(string(e.Type)),
+		id:     e.RequestID,
 		site:   l.tab.frames.siteLocked(e.FrameID),
 		frame:  e.FrameID,
 		loader: e.LoaderID,
+		worker: from,
+		began:  time.Now(),
+	}
+	if from != nil {
+		r.site = from.site
 	}
 	l.requests = appendBounded(l.requests, r, keptEntries)
 
-	// A worker's script has no loader, and its request ends where the tab's session cannot see it.
-	if e.LoaderID == "" || slices.Contains(untrackedRequestTypes, r.Type) {
+	if slices.Contains(untrackedRequestTypes, r.Type) {
 		return
 	}
-	r.awaited = r.Type == documentRequest || l.tab.gate.remembers(r.site)
+	l.classifyLocked(r)
+	l.watchForAuthDialogLocked()
 	l.inFlight[e.RequestID] = r
 	l.changes++
 }
@@ -83,13 +107,11 @@ func (l *networkLog) respondedLocked(e network.EventResponseReceived) {
 		return
 	}
 	r.Status = e.Response.Status
-	isApprovedScript := (r.Type == "fetch" || r.Type == "xhr") && l.tab.gate.remembers(r.site)
+	isApprovedScript := r.isByScript() && l.tab.gate.remembers(r.site)
 	if r.Status >= http.StatusBadRequest && (l.isTopDocument(r) || isApprovedScript) {
 		l.tab.notef("got HTTP %d for %s %s", r.Status, r.Method, shortLine(r.URL, maxShownURL))
 	}
-	if e.Response.MimeType == "text/event-stream" {
-		l.endedLocked(e.RequestID, "")
-	}
+	l.answeredLocked(r, e.Response)
 }
 
 func (l *networkLog) endedLocked(id network.RequestID, failure string) {
@@ -115,19 +137,24 @@ func (l *networkLog) forgetLocked(matches func(*webRequest) bool) {
 	maps.DeleteFunc(l.inFlight, func(_ network.RequestID, r *webRequest) bool { return matches(r) })
 }
 
-func (l *networkLog) isAwaitingLocked() bool {
+// findLocked returns a request in flight that matches, or nil.
+func (l *networkLog) findLocked(matches func(*webRequest) bool) *webRequest {
 	for _, r := range l.inFlight {
-		if r.awaited {
-			return true
+		if matches(r) {
+			return r
 		}
 	}
-	return false
+	return nil
 }
 
-func (l *networkLog) stopAwaitingLocked() {
-	for _, r := range l.inFlight {
-		r.awaited = false
+// headerOf returns a header's value. Its name may be in any case, as HTTP/1 leaves that to the server.
+func headerOf(headers network.Headers, name string) string {
+	for key, value := range headers {
+		if text, isText := value.(string); isText && strings.EqualFold(key, name) {
+			return text
+		}
 	}
+	return ""
 }
 
 func listRequests(c *call, t *tab, a listArguments) ([]webRequest, error) {

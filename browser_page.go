@@ -2,30 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
-	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/runtime"
 )
 
 // A command to a page never waits for a reply that cannot come.
-// A dialog, a crash, a closed tab and a page that is stuck in a script each end the wait, and say so.
-
-const (
-	// probeAfter is how long a reply may take before the page is asked whether it is alive.
-	probeAfter = time.Second
-	// stuckLimit is how long the page then has to answer before it counts as stuck.
-	stuckLimit = 7 * time.Second
-	// unstickLimit is how long a page has to answer once its script was stopped.
-	unstickLimit = 3 * time.Second
-	// abandonedPatience is how long a page has to answer after a call to it was given up.
-	abandonedPatience = 200 * time.Millisecond
-)
-
-var errStuck = errors.New("was stuck")
+// A dialog, a crash, a closed tab and a page that stays busy in a script each end the wait, and say so.
 
 // cdpCall sends a command to one of a tab's sessions, and waits for the reply.
 func cdpCall[P, R any](
@@ -46,9 +30,9 @@ func (reply pendingReply[R]) await(ctx context.Context, t *tab, s cdpSession) (R
 func (reply pendingReply[R]) awaitUnless(
 	ctx context.Context, t *tab, s cdpSession, obstacleLocked func() error,
 ) (result R, err error) {
-	var probe pendingReply[runtime.EvaluateResult]
-	timer := time.NewTimer(probeAfter)
-	defer timer.Stop()
+	began := time.Now()
+	ticker := time.NewTicker(probeAfter)
+	defer ticker.Stop()
 	for {
 		var changed <-chan struct{}
 		t.withLock(func() {
@@ -63,60 +47,22 @@ func (reply pendingReply[R]) awaitUnless(
 			return decodeReply[R](message)
 		case <-changed:
 		case <-ctx.Done():
-			go stopScriptIfStuck(t, s, abandonedPatience) // an evaluate may have left a loop behind
+			t.withLock(func() { t.liveness.probeLocked(s) }) // so that the job's deadline finds a page that is stuck
 			return result, context.Cause(ctx)
-		case <-probe:
-			probe = nil
-			timer.Reset(probeAfter)
-		case <-timer.C:
-			if probe != nil && stopScriptIfStuck(t, s, 0) {
-				return result, describeStuck(t, probe)
+		case <-ticker.C:
+			if err := t.liveness.checkPatience(s, began); err != nil {
+				return result, err
 			}
-			probe = ping(s)
-			timer.Reset(stuckLimit)
 		}
 	}
 }
 
 // ping sends the most trivial command that a page's own thread has to answer.
 func ping(s cdpSession) pendingReply[runtime.EvaluateResult] {
-	return cdpSend(s, runtime.Evaluate, runtime.EvaluateParams{Expression: "0"})
+	return cdpSend(s, runtime.Evaluate, trivialExpression())
 }
 
-// stopScriptIfStuck stops the page's script unless the page answers within patience, and reports whether it did.
-// It ends a browser that is itself frozen.
-func stopScriptIfStuck(t *tab, s cdpSession, patience time.Duration) bool {
-	select {
-	case <-ping(s):
-		return false
-	case <-time.After(patience):
-	}
-	// The browser holds commands back during a dialog or a navigation.
-	var excused bool
-	t.withLock(func() { excused = t.obstacleOrLeavingLocked() != nil || t.dialogs.open != nil })
-	if !excused {
-		cdpSend(s, runtime.TerminateExecution, cdp.Empty{})
-	}
-	select {
-	case <-cdpSend(t.browser.session, cdpbrowser.GetVersion, cdp.Empty{}):
-		return !excused
-	case <-time.After(stuckLimit):
-		t.browser.end()
-		return false
-	}
-}
-
-// describeStuck says whether stopping the script helped, by whether the probe is answered now.
-func describeStuck(t *tab, probe pendingReply[runtime.EvaluateResult]) error {
-	select {
-	case <-probe:
-		return fmt.Errorf("tab %s %w in a script for %v, which was stopped; observe or reload it",
-			t.id, errStuck, stuckLimit)
-	case <-time.After(unstickLimit):
-		return fmt.Errorf("tab %s %w for %v, and is still frozen; close() it and open a new one",
-			t.id, errStuck, stuckLimit)
-	}
-}
+func trivialExpression() runtime.EvaluateParams { return runtime.EvaluateParams{Expression: "0"} }
 
 // callFunction calls a function in the world. The reply comes when its promise has settled.
 func (w world) callFunction(

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/chromedp/cdproto/runtime"
 )
 
 // Each document gets two scripts before its own: one in the page's world, and one in a world of cuad's.
@@ -35,4 +38,45 @@ func joinScripts(folder, first, last string) string {
 		}
 	}
 	return embeddedText(append(names, folder+last)...)
+}
+
+// A binding is a function by which one of those scripts sends Go a text.
+const (
+	clipboardBinding = "cuadClipboard"
+	promptBinding    = "cuadPrompt"
+	reportBinding    = "cuadReport" // only the isolated world has it
+)
+
+func addBindings(s cdpSession) {
+	cdpSend(s, runtime.AddBinding, runtime.AddBindingParams{Name: clipboardBinding})
+	cdpSend(s, runtime.AddBinding, runtime.AddBindingParams{Name: promptBinding})
+	cdpSend(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: isolatedWorldName})
+}
+
+// A pageReport is what the isolated world says unasked. One of its fields is set.
+type pageReport struct {
+	IsWalking *bool   `json:"walking"`
+	Notice    *notice `json:"notice"`
+	Passed    int     `json:"passed"` // the id of a notice that has gone
+}
+
+func (t *tab) bindingCalledLocked(from cdpSession, e runtime.EventBindingCalled) {
+	f := t.frames.withWorldLocked(from, e.ExecutionContextID)
+	if f == nil {
+		return
+	}
+	var report pageReport
+	switch {
+	case e.Name == clipboardBinding:
+		t.manager.serveClipboardLocked(f, e.Payload)
+	case e.Name == promptBinding:
+		t.answerPromptLocked(f, e.Payload)
+	case e.Name != reportBinding || json.Unmarshal([]byte(e.Payload), &report) != nil:
+	case report.IsWalking != nil:
+		t.liveness.setWalkingLocked(from, *report.IsWalking)
+	case report.Notice != nil:
+		t.notices.appearedLocked(f, report.Notice)
+	default:
+		t.notices.passedLocked(f, report.Passed)
+	}
 }

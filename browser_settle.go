@@ -18,6 +18,37 @@ type activity struct {
 	tab     *tab
 	dirty   bool   // something has happened that may have set more off
 	actedOn *frame // where input went, if any did
+	// isNewDocument is set if the top document has never settled.
+	isNewDocument bool
+	// documentIsByAction is set if an action led to the top document, and not goto or its like.
+	documentIsByAction bool
+
+	actions int  // how many the tab has had
+	isCause bool // what the page does now counts as the last action's doing
+}
+
+// beginCauseLocked records that an action, or a script's own code, is about to reach the page.
+func (a *activity) beginCauseLocked() {
+	a.dirty = true
+	a.actions++
+	a.isCause = true
+}
+
+func (a *activity) endCauseLocked() { a.isCause = false }
+
+// causeLocked returns the number of the action that the page is responding to, or 0.
+func (a *activity) causeLocked() int {
+	if !a.isCause {
+		return 0
+	}
+	return a.actions
+}
+
+func (a *activity) documentArrivedLocked() {
+	a.dirty = true
+	a.isNewDocument = true
+	a.documentIsByAction = a.isCause || a.actedOn != nil
+	a.endCauseLocked()
 }
 
 // settle is for operations that also work while a dialog is open, or after the page has moved on.
@@ -34,7 +65,7 @@ func (a *activity) markActedOn(f *frame) {
 		if !a.dirty {
 			a.stopAwaitingLocked() // what is in flight now is the page's own polling
 		}
-		a.dirty = true
+		a.beginCauseLocked()
 		a.actedOn = f
 	})
 }
@@ -68,6 +99,7 @@ func (a *activity) take() (frames []*frame) {
 		}
 		a.dirty = false
 		a.actedOn = nil
+		a.isNewDocument = false
 	})
 	return frames
 }
@@ -89,14 +121,28 @@ func (a *activity) settle(ctx context.Context) error {
 			return err
 		}
 		if busy == "" && !changedMeanwhile {
+			t.withLock(a.settledLocked)
 			return nil
 		}
 		if busy != "" || left() <= 0 {
 			t.notef("did not go quiet in %v (%s), so it may still change", settleLimit, cmp.Or(busy, "requests"))
-			t.withLock(a.stopAwaitingLocked)
+			t.withLock(a.giveUpLocked)
 			return nil
 		}
 	}
+}
+
+func (a *activity) settledLocked() {
+	a.tab.network.tellUnawaitedLocked()
+	// The answer to a write that is still under way may set more off.
+	if a.tab.network.unansweredWriteLocked() == nil {
+		a.endCauseLocked()
+	}
+}
+
+func (a *activity) giveUpLocked() {
+	a.tab.network.giveUpLocked()
+	a.tab.downloads.stopAwaitingLocked()
 }
 
 // waitOnce waits for the browser's work, and then for each frame's own. It names what it had to give up on.
@@ -110,6 +156,7 @@ func (a *activity) waitOnce(
 		busy = a.awaitedLocked()
 		return busy == "" || t.dialogs.blocksLocked()
 	})
+	t.waitForWorkers(ctx)
 	for _, f := range frames {
 		if err == nil {
 			busy, err = a.waitForQuiet(ctx, f, left())
@@ -127,6 +174,7 @@ func (a *activity) waitOnce(
 	t.withLock(func() {
 		changedMeanwhile = a.dirty || t.network.changes != networkChanges || a.awaitedLocked() != ""
 		a.dirty = false
+		a.isNewDocument = false
 	})
 	return busy, changedMeanwhile, nil
 }
@@ -137,8 +185,9 @@ type quietArguments struct {
 
 // A quietReport is what a document says once it has gone quiet, or was given up on.
 type quietReport struct {
-	Busy      string `json:"busy"`
-	Downloads int    `json:"downloads"`
+	Busy      string       `json:"busy"`
+	Downloads int          `json:"downloads"`
+	Bodies    []openedBody `json:"bodies"`
 }
 
 const waitForQuietRequest pageRequest[quietArguments, quietReport] = "waitForQuiet"
@@ -154,78 +203,11 @@ func (a *activity) waitForQuiet(ctx context.Context, f *frame, limit time.Durati
 	if report == nil {
 		return "", err
 	}
-	t.withLock(func() { t.downloads.expected += report.Downloads })
+	t.withLock(func() {
+		t.downloads.expected += report.Downloads
+		for _, body := range report.Bodies {
+			t.network.bodyOpenedLocked(body)
+		}
+	})
 	return report.Busy, err
-}
-
-// finishJob ends a job that may have acted. What its last action set off, such as a new tab, a download or an error,
-// belongs in this reply and not in the next.
-func (m *tabManager) finishJob(ctx context.Context, began time.Time) {
-	err := recovering("ending the job", func() error {
-		m.settleTabsActedOn(ctx)
-		for _, t := range m.allTabs() {
-			announceNewTab(ctx, t)
-			announceChooser(t, began)
-		}
-		m.settleTabsActedOn(ctx) // a new tab may have turned into its opener's download
-		return nil
-	})
-	if err != nil {
-		m.out.note(err.Error())
-	}
-}
-
-func (m *tabManager) settleTabsActedOn(ctx context.Context) {
-	for _, t := range m.allTabs() {
-		var wasActedOn bool
-		m.withLock(func() { wasActedOn = t.activity.actedOn != nil })
-		if !wasActedOn {
-			continue
-		}
-		if err := settleInTurn(ctx, t); err != nil && !hasMovedOn(err) && ctx.Err() == nil {
-			m.out.note(err.Error())
-		}
-	}
-}
-
-func settleInTurn(ctx context.Context, t *tab) error {
-	leave, err := t.actions.enter(ctx)
-	if err != nil {
-		return err
-	}
-	defer leave()
-	return t.activity.settle(ctx)
-}
-
-// announceNewTab tells of a tab that a page opened.
-func announceNewTab(ctx context.Context, t *tab) {
-	var isNew bool
-	t.withLock(func() {
-		isNew = t.unannounced
-		t.unannounced = false
-	})
-	if !isNew {
-		return
-	}
-	// If either wait runs out, the tab is announced with the address that it is on its way to.
-	_ = t.navigation.waitForDocument(ctx, time.Second)
-	_ = t.waitUntil(ctx, time.Second, func() bool { return t.downloads.expected <= 0 || t.onlyDownloaded })
-
-	t.withLock(func() {
-		if t.gone != nil || t.onlyDownloaded {
-			return
-		}
-		address := cmp.Or(t.navigation.destination, t.frames.top.url, blankPage)
-		t.manager.out.notef(`a new tab opened: tab %s, %s; use it with: CUATAB = await cua.getTab("%[1]s")`,
-			t.id, shortLine(address, maxShownURL))
-	})
-}
-
-// announceChooser tells of a file chooser that the job opened and gave no files.
-func announceChooser(t *tab, since time.Time) {
-	t.withLock(func() {
-		if t.chooser != nil && t.chooser.opened.After(since) {
-			t.notef("opened a file chooser; give it files with CUATAB.setInputFiles(index, paths) on what you clicked")
-		}
-	})
 }

@@ -35,6 +35,8 @@ type tab struct {
 	dialogs    dialogState
 	downloads  downloadList
 	activity   activity
+	liveness   liveness
+	notices    noticeLog
 
 	chooser         *fileChooser    // the latest that was opened, until it gets files
 	dragged         *input.DragData // what an HTML drag has picked up
@@ -45,6 +47,7 @@ type tab struct {
 	unannounced    bool // a page opened it, and the agent has yet to be told
 	opener         *tab
 	onlyDownloaded bool // it was opened for a download, which went to its opener
+	isOpeningApp   bool // the next tab that it opens is only for a link to an app
 	crashed        bool
 	gone           error // why it is no longer there
 }
@@ -69,8 +72,14 @@ func (m *tabManager) newTabLocked(b *browser, targetID cdptarget.ID, sessionID c
 	t.frames = frameTree{tab: t, byID: map[cdp.FrameID]*frame{}, sessions: []cdpSession{t.session}}
 	t.frames.top = t.frames.getLocked(cdp.FrameID(targetID)) // a tab's own id is that of its top frame
 	t.navigation.tab = t
-	t.network = networkLog{tab: t, inFlight: map[network.RequestID]*webRequest{}}
+	t.network = networkLog{
+		tab:      t,
+		inFlight: map[network.RequestID]*webRequest{},
+		history:  map[endpoint]endpointHistory{},
+	}
+	t.liveness = liveness{tab: t, probes: map[cdpSession]*probe{}, walking: map[cdpSession]bool{}}
 	t.console.tab = t
+	t.notices.tab = t
 	t.dialogs.tab = t
 	t.downloads.tab = t
 	t.activity.tab = t

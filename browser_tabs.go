@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -49,6 +50,8 @@ func (m *tabManager) tabOfFrameLocked(id cdp.FrameID) *tab {
 func (m *tabManager) forgetLocked(t *tab, why error) {
 	t.gone = why
 	t.dialogs.removeListenersLocked()
+	t.notices.tellLocked()
+	maps.DeleteFunc(m.workers, func(_ cdpSession, w *worker) bool { return w.tab == t })
 	m.tabs = slices.DeleteFunc(m.tabs, func(other *tab) bool { return other == t })
 	m.changed.notifyLocked()
 }

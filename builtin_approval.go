@@ -65,6 +65,13 @@ func (g *gate) close(ctx context.Context) {
 	g.daemon = nil
 }
 
+// isOpen reports whether a job is running.
+func (g *gate) isOpen() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.daemon != nil
+}
+
 // forgetSites makes every site's next use ask the daemon again.
 func (g *gate) forgetSites() {
 	g.mu.Lock()

@@ -99,6 +99,11 @@ func (c *call) awaitTurn() error {
 			return err
 		}
 	}
+	if t, isTab := c.surface.(*tab); isTab {
+		if err := t.finishEarlier(c); err != nil {
+			return err
+		}
+	}
 	if c.op.effect == reads {
 		c.leaveQueue()
 	}

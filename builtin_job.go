@@ -34,6 +34,7 @@ func (b *builtin) runJob(
 	} else {
 		left = b.abortScript(engine)
 	}
+	b.tabs.closeJob(ctx, began)
 	b.gate.close(ctx)
 	return spool(b.out.takeResult(thrown, left, b.masker), b.settings.Dir), nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -123,6 +124,21 @@ func (t *transcript) note(text string) {
 }
 
 func (t *transcript) notef(format string, args ...any) { t.note(fmt.Sprintf(format, args...)) }
+
+// printedLength returns how much text the next reply has so far.
+func (t *transcript) printedLength() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.pending.text)
+}
+
+// hasPrinted reports whether each of the lines is in the reply's text, past an offset.
+func (t *transcript) hasPrinted(lines []string, offset int) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	text := t.pending.text[min(offset, len(t.pending.text)):]
+	return !slices.ContainsFunc(lines, func(line string) bool { return !bytes.Contains(text, []byte(line)) })
+}
 
 func (t *transcript) includeManual() {
 	t.mu.Lock()

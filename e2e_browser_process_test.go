@@ -42,7 +42,9 @@ func TestBrowserFrozenTab(t *testing.T) {
 	w.say(t, `await cua.createBrowserTab("1", "$OTHER/signup.html")`)
 	signalRenderers(browserPID(), syscall.SIGSTOP)
 	defer signalRenderers(browserPID(), syscall.SIGCONT)
-	w.expect(t, w.say(t, w.script("after_the_tab_froze.js")), "tab 1 was stuck.*still frozen", `^\[\{"id":"2"`)
+	said, _ := w.run(nil, "cuad", "send", "--ms=2000", "await tab.getAXState()") // it fails at its deadline
+	w.expect(t, said, "tab 1 was stuck.*close.. it if it stays frozen")
+	w.expect(t, w.say(t, w.script("after_the_tab_froze.js")), `^\[\{"id":"2"`)
 }
 
 func TestBrowserFrozen(t *testing.T) {

@@ -455,6 +455,7 @@ func (w *testWorld) serveSite(name string, requests io.Writer) (origin string) {
 		entry := fmt.Sprintf("%s %s %s %s", name, r.Method, r.URL.RequestURI(), body)
 		fmt.Fprintln(requests, strings.TrimSpace(entry))
 		w.respond(rw, r, firstExisting(filepath.Join(w.work, "site", r.URL.Path), filepath.Join(pages, r.URL.Path)))
+		recordWrite(requests, r, body)
 	}))
 	w.t.Cleanup(func() {
 		server.CloseClientConnections()
@@ -478,8 +479,12 @@ func (w *testWorld) respond(rw http.ResponseWriter, r *http.Request, file string
 		http.Redirect(rw, r, query.Get("to"), http.StatusFound)
 	case status != 0:
 		http.Error(rw, http.StatusText(status), status)
-	case r.URL.Path == "/hit":
+	case r.URL.Path == "/hit", r.URL.Path == "/write":
 		fmt.Fprint(rw, "ok")
+	case r.URL.Path == "/feed":
+		serveFeed(rw, r)
+	case r.URL.Path == "/private":
+		servePrivate(rw, r)
 	case r.URL.Path == "/cookies":
 		fmt.Fprint(rw, r.Header.Get("Cookie"))
 	case !exists(file):

@@ -34,7 +34,6 @@ const unbound = (method) => Function.prototype.call.bind(method ?? (() => {}));
 const getterOf = (owner, name) => unbound(Object.getOwnPropertyDescriptor(owner, name)?.get);
 
 const isPrototypeOf = unbound(Object.prototype.isPrototypeOf);
-const whenSettled = unbound(Promise.prototype.then);
 
 /**
  * What takes the place of a function. It can call the function itself, with the same receiver, through `original`.

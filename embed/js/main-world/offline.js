@@ -4,13 +4,19 @@ function blockNetwork() {
   // No content security policy covers WebRTC.
   Reflect.deleteProperty(window, "RTCPeerConnection");
   Reflect.deleteProperty(window, "webkitRTCPeerConnection");
-  if (window !== window.top) return;
+  if (window === window.top) addPolicy("default-src data: blob: 'unsafe-inline' 'unsafe-eval'");
+}
 
+/**
+ * Adds a content security policy to the document, for good.
+ * @param {string} content
+ */
+function addPolicy(content) {
   // With the namespace named, these are HTML elements in an SVG or XML document too.
   const XHTML = "http://www.w3.org/1999/xhtml";
   const policy = /** @type {HTMLMetaElement} */ (document.createElementNS(XHTML, "meta"));
   policy.httpEquiv = "Content-Security-Policy";
-  policy.content = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'";
+  policy.content = content;
   // A policy takes effect when its element enters a head, and stays when the element is removed.
   if (document.head) {
     document.head.append(policy);

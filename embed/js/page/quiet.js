@@ -62,6 +62,7 @@ function callbacksRun() {
  */
 async function waitForQuiet({ limitMs }) {
   const busy = callbacksRun() ? await waitForTimersAndAnimations(performance.now() + limitMs) : "";
+  flushNotices();
   const downloads = startedDownloads;
   startedDownloads = 0;
   return { busy, downloads, bodies: openedBodies.splice(0) };

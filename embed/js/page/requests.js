@@ -76,9 +76,31 @@ function collectElements(request) {
   return collected.length;
 }
 
+/**
+ * Runs what may take long on a huge page, and keeps Go from taking that time for the page's own.
+ * @template T
+ * @param {() => T} work
+ */
+function asOwnWork(work) {
+  reportToRuntime({ walking: true });
+  try {
+    return work();
+  } finally {
+    reportToRuntime({ walking: false });
+  }
+}
+
+/**
+ * Tells Go something that it has not asked for.
+ * @param {object} report
+ */
+function reportToRuntime(report) {
+  Reflect.get(globalThis, "cuadReport")?.(JSON.stringify(report));
+}
+
 /** Go names a request by its key here. Each takes one JSON value, and returns one or throws. */
 const requests = {
-  tree,
+  tree: (/** @type {TreeRequest} */ request) => asOwnWork(() => tree(request)),
   waitForQuiet,
   title: () => document.title.toWellFormed(),
   read,
@@ -87,6 +109,7 @@ const requests = {
   boundingCorners,
   frameOfTarget,
   collectElements,
+  ...inputProbeRequests,
   ...pointerRequests,
   ...checkboxRequests,
   ...editRequests,

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+)
+
+// Leaving a page cancels its requests and its timers. So what an action set off is finished before a navigation,
+// before the tab is closed, and before the job ends, which the end of the session may follow.
+
+const (
+	// writeLimit is how long a write may take before a job ends, or a page goes elsewhere by itself, without its answer.
+	writeLimit = 10 * time.Second
+	// maxFinishRounds is how many times an answer may set off another write that is waited for.
+	maxFinishRounds = 4
+)
+
+// finishEarlier lets end what an operation could undo, or must not come before.
+func (t *tab) finishEarlier(c *call) error {
+	switch c.op.effect {
+	case navigates:
+		return t.prepareToLeave(c)
+	case acts, reads:
+		return t.waitUntilReady(c)
+	default:
+		return nil
+	}
+}
+
+// waitUntilReady waits for a document that is new, since its scripts may yet replace its fields or add its handlers.
+func (t *tab) waitUntilReady(c *call) error {
+	var isNew bool
+	t.withLock(func() {
+		isOnItsWay := t.navigation.phase == navigationRequested || t.navigation.awaitsDocumentLocked()
+		isNew = (t.activity.isNewDocument || isOnItsWay) && t.obstacleLocked() == nil
+	})
+	if !isNew {
+		return nil
+	}
+	return t.settle(c)
+}
+
+// prepareToLeave fails, once, if leaving would cancel a write.
+func (t *tab) prepareToLeave(c *call) error {
+	wasStuck, err := t.liveness.freeForLeaving(c)
+	if err != nil {
+		return err
+	}
+	if !wasStuck {
+		// Whatever else is wrong with the page is no reason to stay on it.
+		if err := t.activity.finish(c, c.timeoutOr(usualNavigationLimit)); err != nil && c.Err() != nil {
+			return err
+		}
+	}
+	t.withLock(func() {
+		if r := t.network.unansweredWriteLocked(); r != nil && !r.wasReported && !wasStuck {
+			r.wasReported = true
+			err = fmt.Errorf("tab %s has not left its page, since that would cancel %s, which is unanswered after %v; "+
+				"wait for it, or make this call again to leave anyway", t.id, r.endpoint(), ageOf(r))
+			return
+		}
+		t.network.reportCancelledLocked(anyAction)
+		t.activity.endCauseLocked()
+	})
+	return err
+}
+
+func ageOf(r *webRequest) time.Duration { return time.Since(r.began).Round(time.Second / 10) }
+
+// finish waits for what the last actions set off. A write is waited for until it is as old as limit.
+func (a *activity) finish(ctx context.Context, limit time.Duration) error {
+	t := a.tab
+	for range maxFinishRounds {
+		waited, err := t.network.waitForWrites(ctx, anyAction, limit)
+		if err != nil {
+			return err
+		}
+		if err := a.waitForCausedDocument(ctx); err != nil {
+			return err
+		}
+		var hasWork bool
+		t.withLock(func() {
+			hasWork = (waited || a.actedOn != nil) && t.gate.remembers(t.frames.top.site)
+			a.dirty = a.dirty || hasWork
+		})
+		if !hasWork {
+			return nil
+		}
+		if err := a.settle(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// waitForCausedDocument waits for a navigation that an action began, unless that has been waited for long enough.
+func (a *activity) waitForCausedDocument(ctx context.Context) error {
+	t := a.tab
+	var isCaused bool
+	var age time.Duration
+	t.withLock(func() {
+		isCaused = a.causeLocked() != 0 || a.actedOn != nil
+		age = time.Since(t.navigation.requested)
+	})
+	if !isCaused {
+		return nil
+	}
+	return t.navigation.waitUsableWithin(ctx, usableLimit-age)
+}
+
+// anyAction stands for the writes of all actions, where one would say "those before this action".
+const anyAction = math.MaxInt
+
+func (r *webRequest) isUnansweredWrite(beforeAction int) bool {
+	return r.isWrite() && r.Status == 0 && r.action < beforeAction
+}
+
+func (l *networkLog) unansweredWriteLocked() *webRequest {
+	return l.findLocked(func(r *webRequest) bool { return r.isUnansweredWrite(anyAction) })
+}
+
+// waitForWrites waits until each write is answered or is as old as limit, and reports whether it saw an answer come.
+func (l *networkLog) waitForWrites(ctx context.Context, beforeAction int, limit time.Duration) (waited bool, _ error) {
+	t := l.tab
+	var writes []*webRequest
+	t.withLock(func() {
+		for _, r := range l.inFlight {
+			if r.isUnansweredWrite(beforeAction) && !r.wasReported {
+				writes = append(writes, r)
+			}
+		}
+	})
+	for _, r := range writes {
+		err := t.waitUntil(ctx, limit-time.Since(r.began), func() bool {
+			return r.Status != 0 || l.inFlight[r.id] != r || t.obstacleLocked() != nil
+		})
+		if err != nil && !errors.Is(err, errTimedOut) {
+			return waited, err
+		}
+		waited = waited || err == nil
+	}
+	return waited, nil
+}
+
+// reportUnansweredLocked tells of the writes that outlast a job.
+func (l *networkLog) reportUnansweredLocked() {
+	for _, r := range l.inFlight {
+		if r.isUnansweredWrite(anyAction) && !r.wasReported && l.tab.obstacleLocked() == nil {
+			r.wasReported = true
+			l.tab.notef("has no answer to %s after %v; do not send it again, and stay on the page until it has one",
+				r.endpoint(), ageOf(r))
+		}
+	}
+}
+
+// reportCancelledLocked tells of the writes that the page is leaving behind.
+func (l *networkLog) reportCancelledLocked(beforeAction int) {
+	for _, r := range l.inFlight {
+		if r.isUnansweredWrite(beforeAction) {
+			r.action = 0
+			l.tab.notef("left its page with no answer to %s, which may or may not have taken effect", r.endpoint())
+		}
+	}
+}
+
+// finishEarlierWrites holds a navigation of the page's own, such as a link's, behind the writes of earlier actions.
+func (t *tab) finishEarlierWrites(ctx context.Context) {
+	var action int
+	t.withLock(func() { action = t.activity.actions })
+	_, _ = t.network.waitForWrites(ctx, action, writeLimit) // it fails only if the tab is gone
+	t.withLock(func() { t.network.reportCancelledLocked(action) })
+}

@@ -1,0 +1,36 @@
+// A link to an app, such as zoommtg: or mailto:, opens a dialog of the browser's or the app itself.
+// This file keeps a page's own navigations from that. Go does the same for redirects and new tabs.
+
+const BROWSER_SCHEMES = "http https data blob about file filesystem javascript chrome chrome-extension".split(" ");
+const BROWSER_ADDRESS = new RegExp(`^(${BROWSER_SCHEMES.join("|")}):`);
+const execRegExp = unbound(RegExp.prototype.exec);
+
+/** @type {string | undefined} The address that Go has allowed. */
+let allowedAppLink;
+
+Reflect.get(window, "navigation")?.addEventListener("navigate", async (/** @type {any} */ event) => {
+  const address = event.destination.url;
+  if (execRegExp(BROWSER_ADDRESS, address) || address === allowedAppLink) return;
+  event.preventDefault();
+  if (!(await mayPrompt("app", address))) return;
+  allowedAppLink = address;
+  location.href = address;
+  allowedAppLink = undefined;
+});
+
+// A frame that is made with an app's address has no event for it, and only a policy stops it.
+// The browser lets it through only after input, so the policy can wait until then.
+
+const FRAME_POLICY = `frame-src * ${BROWSER_SCHEMES.join(": ")}:`;
+let hasFramePolicy = false;
+
+function keepFramesFromApps() {
+  if (hasFramePolicy || !document.head) return;
+  hasFramePolicy = true;
+  addPolicy(FRAME_POLICY);
+}
+
+for (const type of ["pointerdown", "keydown"]) addEventListener(type, keepFramesFromApps, true);
+addEventListener("securitypolicyviolation", (event) => {
+  if (event.originalPolicy === FRAME_POLICY) mayPrompt("app", "a frame");
+});
