@@ -11,7 +11,6 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/fetch"
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -117,8 +116,6 @@ func (t *tab) handleEventLocked(from cdpSession, event *cdproto.Message) {
 		onEvent(event, page.FileChooserOpened, func(e page.EventFileChooserOpened) {
 			t.chooser = newFileChooser(e, t.frames.getLocked(e.FrameID))
 		})
-	case "Input":
-		onEvent(event, input.DragIntercepted, func(e input.EventDragIntercepted) { t.dragged = e.Data })
 	case "Inspector":
 		onEvent(event, inspector.TargetCrashed, func(inspector.EventTargetCrashed) { t.crashedLocked(from) })
 	case "Target":

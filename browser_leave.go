@@ -18,7 +18,6 @@ const (
 	maxFinishRounds = 4
 )
 
-// finishEarlier lets end what an operation could undo, or must not come before.
 func (t *tab) finishEarlier(c *call) error {
 	switch c.op.effect {
 	case navigates:

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	cdptarget "github.com/chromedp/cdproto/target"
 )
@@ -38,9 +37,8 @@ type tab struct {
 	liveness   liveness
 	notices    noticeLog
 
-	chooser         *fileChooser    // the latest that was opened, until it gets files
-	dragged         *input.DragData // what an HTML drag has picked up
-	screenshotScale float64         // of the last screenshot, by which points are read
+	chooser         *fileChooser // the latest that was opened, until it gets files
+	screenshotScale float64      // of the last screenshot, by which points are read
 
 	ours           bool // the runtime opened it, or one of the runtime's pages did
 	managed        bool // it has been set up; a user's own tab is not until a script claims it

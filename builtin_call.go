@@ -98,9 +98,7 @@ func (c *call) awaitTurn() error {
 		if err := c.place.wait(c); err != nil {
 			return err
 		}
-	}
-	if t, isTab := c.surface.(*tab); isTab {
-		if err := t.finishEarlier(c); err != nil {
+		if err := c.surface.finishEarlier(c); err != nil {
 			return err
 		}
 	}

@@ -31,6 +31,9 @@ func (a *desktopApp) handle() handle        { return appHandle(a.key, a.identity
 func (a *desktopApp) queue() *actionQueue   { return &a.desktop.queue }
 func (a *desktopApp) baselines() *baselines { return &a.diffBaselines }
 
+// finishEarlier has nothing to do, since no operation leaves an app or loads it anew.
+func (*desktopApp) finishEarlier(*call) error { return nil }
+
 func (a *desktopApp) approve(c *call, acting bool) error {
 	if err := a.desktop.connect(c); err != nil {
 		return err

@@ -21,6 +21,8 @@ type surface interface {
 	// baselines holds the trees that the next diffs start from.
 	baselines() *baselines
 
+	// finishEarlier lets end what the call could undo, or must not come before.
+	finishEarlier(c *call) error
 	// settle waits until the last action has had its effect.
 	settle(c *call) error
 	// readTree settles, and returns what the surface shows.

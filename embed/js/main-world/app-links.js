@@ -19,18 +19,8 @@ Reflect.get(window, "navigation")?.addEventListener("navigate", async (/** @type
 });
 
 // A frame that is made with an app's address has no event for it, and only a policy stops it.
-// The browser lets it through only after input, so the policy can wait until then.
-
 const FRAME_POLICY = `frame-src * ${BROWSER_SCHEMES.join(": ")}:`;
-let hasFramePolicy = false;
-
-function keepFramesFromApps() {
-  if (hasFramePolicy || !document.head) return;
-  hasFramePolicy = true;
-  addPolicy(FRAME_POLICY);
-}
-
-for (const type of ["pointerdown", "keydown"]) addEventListener(type, keepFramesFromApps, true);
+if (document.contentType === "text/html") addPolicy(FRAME_POLICY);
 addEventListener("securitypolicyviolation", (event) => {
   if (event.originalPolicy === FRAME_POLICY) mayPrompt("app", "a frame");
 });

@@ -73,3 +73,25 @@ function takeBinding(name) {
   Reflect.deleteProperty(window, name);
   return binding ?? (() => {});
 }
+
+/**
+ * Adds a content security policy to the document, for good.
+ * @param {string} content
+ */
+function addPolicy(content) {
+  // With the namespace named, these are HTML elements in an SVG or XML document too.
+  const XHTML = "http://www.w3.org/1999/xhtml";
+  const policy = /** @type {HTMLMetaElement} */ (document.createElementNS(XHTML, "meta"));
+  policy.httpEquiv = "Content-Security-Policy";
+  policy.content = content;
+  // A policy takes effect when its element enters a head, and stays when the element is removed.
+  if (document.head) {
+    document.head.append(policy);
+    policy.remove();
+    return;
+  }
+  const head = document.createElementNS(XHTML, "head");
+  head.append(policy);
+  (document.documentElement ?? document).append(head);
+  head.remove();
+}

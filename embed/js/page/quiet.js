@@ -45,8 +45,17 @@ function pendingAnimations() {
     if (animation.playState !== "running" || abandonedAnimations.has(animation)) return false;
     const remaining = Number(animation.effect?.getComputedTiming().endTime) - Number(animation.currentTime);
     const onlyPaint = animation instanceof CSSTransition && /color|shadow|outline/.test(animation.transitionProperty);
-    return remaining <= LONG_ANIMATION_MS && !onlyPaint;
+    return remaining <= LONG_ANIMATION_MS && !onlyPaint && !isDecoration(animation);
   });
+}
+
+/**
+ * Reports whether an animation is of something that has no content and takes no clicks, such as a button's ripple.
+ * @param {Animation} animation
+ */
+function isDecoration({ effect }) {
+  const el = effect instanceof KeyframeEffect ? effect.target : null;
+  return el !== null && !firstChildOf(el) && !shadowOf(el) && styleOf(el).pointerEvents === "none";
 }
 
 /** Reports whether listeners and timers run at all. In a sandbox without scripts, none ever does. */
