@@ -147,7 +147,7 @@ func (b *combobox) keepTextOrUndo(wanted optionChoice, searched optionsView, bef
 	if hasOwnValue || !b.takesFreeText {
 		return false, b.replaceText("")
 	}
-	left, err := b.leave()
+	left, err := b.leave(typed.Text)
 	if err != nil {
 		return false, err
 	}

@@ -51,6 +51,8 @@ const (
 	scrollOptionsRequest    pageRequest[scrollOptionsArguments, bool]  = "scrollOptions"
 	seenOptionsRequest      pageRequest[none, string]                  = "seenOptions"
 	leaveComboboxRequest    pageRequest[none, none]                    = "leaveCombobox"
+	waitForTextToGoRequest  pageRequest[textArguments, none]           = "waitForTextToGo"
+	forgetHiddenListRequest pageRequest[none, bool]                    = "forgetHiddenList"
 	returnToComboboxRequest pageRequest[none, none]                    = "returnToCombobox"
 	comboboxStateRequest    pageRequest[labelArguments, comboboxState] = "comboboxState"
 )
@@ -149,8 +151,6 @@ func (b *combobox) clickIfThatClosedIt() error {
 	return b.clickCombobox()
 }
 
-const forgetHiddenListRequest pageRequest[none, bool] = "forgetHiddenList"
-
 // searchPatiently also waits for options that come later than a tab is waited for.
 func (b *combobox) searchPatiently(wanted optionChoice) (optionsView, error) {
 	left := b.document.tab.gate.countdown(b.call.timeoutOr(usualLocatorLimit))
@@ -234,9 +234,13 @@ func (b *combobox) blur() error {
 	return err
 }
 
-// leave takes the focus away, and says what the combobox holds then.
-func (b *combobox) leave() (comboboxState, error) {
-	if err := b.blur(); err != nil {
+// leave takes the focus away from a field with a text in it, and says what the combobox holds then.
+func (b *combobox) leave(text string) (comboboxState, error) {
+	err := b.blur()
+	if err == nil {
+		_, err = waitForTextToGoRequest.query(b.call, b.document, textArguments{Text: looseText(text)})
+	}
+	if err != nil {
 		return comboboxState{}, err
 	}
 	return b.state("")

@@ -132,6 +132,17 @@ function focusSearchField({ text }) {
 }
 
 /**
+ * Turns a query for a value of the combobox's hidden <select> into one for that option's label.
+ * @param {OptionQuery} query
+ * @returns {OptionQuery}
+ */
+function queryByLabel(query) {
+  const select = valueHolders(choice.outline).find((holder) => holder instanceof HTMLSelectElement);
+  const option = select && findOption([...select.options], query, false);
+  return option ? { label: option.label } : query;
+}
+
+/**
  * Looks for an option in the part of the list that is drawn.
  * @param {OptionQuery} query
  */
@@ -140,7 +151,7 @@ async function viewOptions(query) {
   for (const list of lists) choice.lists.add(list);
   const options = lists.flatMap(optionsIn);
   for (const { label } of options) if (label) choice.labels.add(label);
-  const option = findListedOption(options, query);
+  const option = findListedOption(options, queryByLabel(query));
   return {
     open: lists.length > 0 || saysItIsOpen(),
     count: options.length,
@@ -175,7 +186,7 @@ async function scrollOptions({ toStart }) {
 /** @param {OptionQuery} query */
 async function aimAtOption(query) {
   const find = () => {
-    const option = findListedOption(listsOfChoice().flatMap(optionsIn), query);
+    const option = findListedOption(listsOfChoice().flatMap(optionsIn), queryByLabel(query));
     if (!option) throw new TemporaryRefusal("the option left the list before it could be clicked");
     return resolvedElement(option.el);
   };
@@ -193,6 +204,22 @@ async function aimAtOption(query) {
 function leaveCombobox() {
   const focused = focusedElement();
   if (focused instanceof HTMLElement && encloses(choice.outline, focused)) focused.blur();
+}
+
+/** Pages put off what they do on a blur, so that a click on an option still lands. Not all of that is waited for. */
+const BLUR_DELAY_MS = 350;
+/** A combobox that still says that it is open has not dealt with the blur, and gets this long. */
+const CLOSING_MS = 1000;
+
+/**
+ * Waits until the field has lost a text, or has had the time to.
+ * @param {{text: string}} request
+ */
+async function waitForTextToGo({ text }) {
+  const start = performance.now();
+  while (choice.field?.value === text && performance.now() - start < (saysItIsOpen() ? CLOSING_MS : BLUR_DELAY_MS)) {
+    await waitForPaint();
+  }
 }
 
 /** Gives the focus back to the combobox's field, with the caret where typing leaves it. */
@@ -239,6 +266,7 @@ const choiceRequests = {
   scrollOptions,
   aimAtOption,
   leaveCombobox,
+  waitForTextToGo,
   returnToCombobox,
   comboboxState,
   seenOptions,

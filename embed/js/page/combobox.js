@@ -164,8 +164,25 @@ function valueHolders(outline) {
   const whole = wholeOf(outline);
   const holders = queryDeep(whole, "select, input[type=hidden]");
   const before = whole.previousElementSibling;
-  const isReplaced = before instanceof HTMLSelectElement && before.getBoundingClientRect().height <= SAME_BOX_TOLERANCE;
-  return isReplaced ? [...holders, before] : holders;
+  return before && isHiddenSelect(before) ? [...holders, before] : holders;
+}
+
+/** @param {Element} el */
+function isHiddenSelect(el) {
+  if (!(el instanceof HTMLSelectElement)) return false;
+  return el.getBoundingClientRect().height <= SAME_BOX_TOLERANCE || styleOf(el).clip !== "auto";
+}
+
+/**
+ * Returns the combobox that a page shows in the place of a <select> that it has hidden.
+ * @param {HTMLSelectElement} select
+ */
+function standInFor(select) {
+  const next = select.nextElementSibling;
+  if (!next || !isHiddenSelect(select)) return undefined;
+  const declared = [next, ...queryDeep(next, "[role=combobox]")].find((el) => declaresOptions(el) && isVisible(el));
+  const control = declared && comboboxOf(declared);
+  return control && valueHolders(outlineOf(control)).includes(select) ? control : undefined;
 }
 
 /**

@@ -21,7 +21,10 @@ function beginChoice(request) {
   const { el, describe } = startActionOnControl(request);
   const { text, steps } = request;
   isFillingAsText = false;
-  if (el instanceof HTMLSelectElement) return { kind: "select" };
+  if (el instanceof HTMLSelectElement) {
+    const standIn = standInFor(el);
+    return standIn ? { kind: "combobox", ...startChoice(standIn) } : { kind: "select" };
+  }
   const control = comboboxOf(el);
   const suggestions = control instanceof HTMLInputElement ? control.list : null;
   // A locator's fill only types, as Playwright's does.
