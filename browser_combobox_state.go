@@ -56,6 +56,7 @@ func (s comboboxState) String() string {
 func (b *combobox) judgeChoice(option listedOption, listed *listedOption, before, now comboboxState) error {
 	isTicked := listed != nil && listed.IsTicked
 	hasLostMark := listed != nil && option.IsMarked && !listed.IsMarked
+	hasNewValue := len(now.Stored) > 0 && !slices.Equal(now.Stored, before.Stored)
 	label := quoteOption(option.Label)
 	isNew := func(shown string) bool { return !slices.Contains(before.labels(), shown) }
 	switch {
@@ -70,7 +71,7 @@ func (b *combobox) judgeChoice(option listedOption, listed *listedOption, before
 	case slices.ContainsFunc(now.labels(), isNew) && !slices.ContainsFunc(now.ShownOptions, isNew):
 		// It may show an option in other words, such as a code.
 		b.call.note(fmt.Sprintf("the option %s was clicked, and %s now shows %s", label, b.Name, now))
-	case option.Value == "" && len(now.labels()) == 0 && len(now.Stored) > 0 && !slices.Equal(now.Stored, before.Stored):
+	case option.Value == "" && len(now.labels()) == 0 && hasNewValue:
 	default:
 		return fmt.Errorf("the option %s was clicked, but %s shows %s; observe before you try again",
 			label, b.Name, now)
