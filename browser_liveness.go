@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/chromedp/cdproto"
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/cdproto/runtime"
 )
 
@@ -23,24 +25,22 @@ const (
 	busyLimit = 30 * time.Second
 	// stuckLimit is that wait for a frame in another process, for the browser itself, and for a page that is left.
 	stuckLimit = 7 * time.Second
-	// deadlinePatience is how long a page has to answer at a job's deadline.
-	deadlinePatience = 300 * time.Millisecond
+	// deadlinePatience is how long a page has to answer at a job's deadline, and to show that it runs a script.
+	deadlinePatience = 400 * time.Millisecond
 )
 
 var errStuck = errors.New("has been busy")
 
 // liveness knows which of a tab's processes do not answer. The manager's mutex guards it.
 type liveness struct {
-	tab     *tab
-	probes  map[cdpSession]*probe
-	walking map[cdpSession]bool // those that are running cuad's own walk, which always ends
+	tab       *tab
+	lastAsked time.Time // when an operation last began to wait for the tab
+	probes    map[cdpSession]*probe
+	walking   map[cdpSession]bool // those that are running cuad's own walk, which always ends
 }
 
 // A probe is a ping that has no answer yet.
-type probe struct {
-	since  time.Time
-	wanted time.Time // when an operation last waited for the page
-}
+type probe struct{ since time.Time }
 
 // probeLocked returns a session's unanswered probe, and sends one if there is none.
 func (l *liveness) probeLocked(s cdpSession) *probe {
@@ -51,7 +51,6 @@ func (l *liveness) probeLocked(s cdpSession) *probe {
 		l.probes[s] = p
 		l.sendProbe(s)
 	}
-	p.wanted = now
 	if l.isExcusedLocked(s) {
 		p.since = now
 	}
@@ -93,7 +92,7 @@ func (l *liveness) checkPatience(s cdpSession, waitingSince time.Time) error {
 	if s == t.session {
 		isOver = min(silence, time.Since(waitingSince)) >= busyLimit
 	}
-	if !isOver {
+	if !isOver || !l.isInScript(s) {
 		return nil
 	}
 	return fmt.Errorf("tab %s %w in a script for %v, which was left running; what was sent to it may yet take effect. "+
@@ -109,45 +108,79 @@ func (l *liveness) freeForLeaving(ctx context.Context) (wasStuck bool, _ error) 
 		p = l.probeLocked(t.session)
 		silence = time.Since(p.since)
 	})
-	err := t.waitUntil(ctx, stuckLimit-silence, func() bool {
-		return l.probes[t.session] != p || l.isExcusedLocked(t.session)
-	})
+	err := t.waitUntil(ctx, stuckLimit-silence, func() bool { return l.isOverLocked(t.session, p) })
 	if errors.Is(err, errTimedOut) {
-		l.stopScript(t.session, "so that the page could be left")
-		return true, nil
+		return l.stopScript(t.session, toLeave), nil
 	}
 	return false, err
 }
 
-// stopStuckScripts is for a job whose deadline has passed. It stops the scripts that the job was waiting for.
+// stopStuckScripts is for a job whose deadline has passed. It stops the scripts that are stuck in the job's tabs.
 func (m *tabManager) stopStuckScripts(jobBegan time.Time) {
-	patience, cancel := context.WithTimeout(context.Background(), deadlinePatience)
-	defer cancel()
-	for _, t := range m.allTabs() {
-		var silent []cdpSession
-		_ = t.waitUntil(patience, deadlinePatience, func() bool { // if it runs out, silent says who has not answered
-			silent = t.liveness.silentLocked(jobBegan)
-			return len(silent) == 0
-		})
-		for _, s := range silent {
-			t.liveness.stopScript(s, "at the job's deadline; reload() the page, or close() it if it stays frozen")
+	var checks sync.WaitGroup
+	m.withLock(func() {
+		for _, t := range m.tabs {
+			if t.liveness.lastAsked.Before(jobBegan) {
+				continue
+			}
+			for _, s := range t.frames.sessions {
+				p := t.liveness.probeLocked(s)
+				checks.Go(func() { t.liveness.stopIfSilent(s, p) })
+			}
 		}
+	})
+	checks.Wait()
+}
+
+func (l *liveness) stopIfSilent(s cdpSession, p *probe) {
+	t := l.tab
+	err := t.waitUntil(context.Background(), deadlinePatience, func() bool { return l.isOverLocked(s, p) })
+	if errors.Is(err, errTimedOut) && !l.stopScript(s, atDeadline) {
+		t.notef("was slow to answer, though it ran no script; it may be very large, or if it stays silent, close() it")
 	}
 }
 
-// silentLocked returns the sessions that have not answered, with no excuse, an operation that waited after a time.
-func (l *liveness) silentLocked(after time.Time) (silent []cdpSession) {
-	for s, p := range l.probes {
-		if p.wanted.After(after) && !l.isExcusedLocked(s) {
-			silent = append(silent, s)
-		}
-	}
-	return silent
+// isOverLocked reports whether a probe has its answer, or an excuse for the lack of one.
+func (l *liveness) isOverLocked(s cdpSession, p *probe) bool {
+	return l.probes[s] != p || l.isExcusedLocked(s)
 }
 
-func (l *liveness) stopScript(s cdpSession, when string) {
+// These say why a script was stopped.
+const (
+	toLeave    = "so that the page could be left"
+	atDeadline = "at the job's deadline; reload() the page"
+)
+
+// stopScript stops the script that keeps a page silent, and reports whether there was one.
+func (l *liveness) stopScript(s cdpSession, why string) bool {
+	if !l.isInScript(s) {
+		return false
+	}
 	cdpSend(s, runtime.TerminateExecution, cdp.Empty{})
-	l.tab.notef("was stuck in a script, which was stopped %s", when)
+	ping(s) // if the script has just ended, the browser stops the next one, which must not be the page's
+	l.tab.notef("was stuck in a script, which was stopped %s", why)
+	return true
+}
+
+// isInScript reports whether a silent page is running a script of its own.
+// It may as well be laying out, or working on a command of cuad's. The browser interrupts only a script to give its
+// metrics. One answer could also fall between two other tasks, so several are asked for.
+func (l *liveness) isInScript(s cdpSession) bool {
+	const samples = 3
+	patience := time.After(deadlinePatience)
+	for range samples {
+		select {
+		case reply := <-cdpSend(s, performance.GetMetrics, cdp.Empty{}):
+			if reply.Error != nil {
+				return false
+			}
+		case <-patience:
+			return false
+		}
+	}
+	var isSilent bool
+	l.tab.withLock(func() { isSilent = l.probes[s] != nil && !l.walking[s] })
+	return isSilent
 }
 
 // endIfFrozen ends a browser that does not answer. It has no script of its own to be busy in.

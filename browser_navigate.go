@@ -160,8 +160,9 @@ func (a *navigationAttempt) wait(ctx context.Context, left func() time.Duration)
 	for {
 		err := t.waitUntil(ctx, min(left(), stuckLimit), func() bool { return a.isOverLocked() || !a.isHeldLocked() })
 		if errors.Is(err, errTimedOut) && left() > 0 {
-			t.liveness.stopScript(t.session, "so that the page could be left")
-			return t.waitUntil(ctx, left(), a.isOverLocked)
+			t.withLock(func() { t.liveness.probeLocked(t.session) })
+			t.liveness.stopScript(t.session, toLeave)
+			continue
 		}
 		if err != nil {
 			return err

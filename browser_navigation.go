@@ -23,7 +23,7 @@ type navigation struct {
 	count       int    // of those that arrived, also within one document
 	documents   int    // how many the tab has had
 	refusal     error  // why the last one was not let through
-	challenge error // why the last one got a page that only asks for an account
+	challenge   error  // why the last one got a page that only asks for an account
 }
 
 // A navigationPhase is how far a navigation has come.

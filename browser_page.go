@@ -36,6 +36,7 @@ func (reply pendingReply[R]) awaitUnless(
 	for {
 		var changed <-chan struct{}
 		t.withLock(func() {
+			t.liveness.lastAsked = began
 			err = obstacleLocked()
 			changed = t.manager.changed.nextLocked()
 		})
@@ -47,7 +48,6 @@ func (reply pendingReply[R]) awaitUnless(
 			return decodeReply[R](message)
 		case <-changed:
 		case <-ctx.Done():
-			t.withLock(func() { t.liveness.probeLocked(s) }) // so that the job's deadline finds a page that is stuck
 			return result, context.Cause(ctx)
 		case <-ticker.C:
 			if err := t.liveness.checkPatience(s, began); err != nil {

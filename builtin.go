@@ -53,7 +53,7 @@ func (*builtinCmd) Run() error {
 	slog.SetDefault(newRuntimeLogger(b.masker, settings.Browser.Trace))
 	err := serveStdio(ctx, b.server())
 
-	_ = b.interruptJob() // there may be none
+	_ = b.interruptJob(interruptArguments{}) // there may be none
 	b.desktop.close()
 	b.tabs.close()
 	if os.Getppid() != daemonPID {
@@ -83,7 +83,7 @@ func newBuiltin(settings builtinSettings) *builtin {
 func (b *builtin) server() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "cuad-builtin", Version: thisBuild().Version}, nil)
 	addTool(server, runScriptTool, b.runJob)
-	addTool(server, interruptTool, silentTool(func(none) error { return b.interruptJob() }))
+	addTool(server, interruptTool, silentTool(b.interruptJob))
 	addTool(server, resetTool, silentTool(b.reset))
 	addTool(server, addModulesTool, silentTool(b.addModuleDir))
 	addTool(server, turnEndedTool, silentTool(b.endTurn))
@@ -103,13 +103,17 @@ func silentTool[A any](
 	}
 }
 
-func (b *builtin) interruptJob() error {
+func (b *builtin) interruptJob(why interruptArguments) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.stopJob == nil {
 		return errors.New("no script is running")
 	}
-	b.stopJob(errCancelled)
+	if why.IsDeadline {
+		b.stopJob(errDeadline)
+	} else {
+		b.stopJob(errCancelled)
+	}
 	return nil
 }
 

@@ -43,7 +43,7 @@ func TestBrowserFrozenTab(t *testing.T) {
 	signalRenderers(browserPID(), syscall.SIGSTOP)
 	defer signalRenderers(browserPID(), syscall.SIGCONT)
 	said, _ := w.run(nil, "cuad", "send", "--ms=2000", "await tab.getAXState()") // it fails at its deadline
-	w.expect(t, said, "tab 1 was stuck.*close.. it if it stays frozen")
+	w.expect(t, said, "tab 1 was slow to answer, though it ran no script")
 	w.expect(t, w.say(t, w.script("after_the_tab_froze.js")), `^\[\{"id":"2"`)
 }
 

@@ -54,6 +54,11 @@ const (
 	revokeTool    = "sites_revoked"
 )
 
+// interruptArguments are the arguments of interruptTool.
+type interruptArguments struct {
+	IsDeadline bool `json:"deadline,omitempty"` // and not a cancellation
+}
+
 // jsArguments are the arguments of runScriptTool.
 type jsArguments struct {
 	Code    string `json:"code"`

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -49,10 +50,11 @@ func (builtinDriver) readAnswer(answer *mcp.CallToolResult, workDir string) scri
 }
 
 // interrupt uses a tool, after which the script's own call answers. An MCP cancellation would discard that answer.
-func (builtinDriver) interrupt(ctx context.Context, child *runtimeChild, _ error, _ time.Duration) time.Duration {
+func (builtinDriver) interrupt(ctx context.Context, child *runtimeChild, cause error, _ time.Duration) time.Duration {
+	arguments := interruptArguments{IsDeadline: errors.Is(cause, errDeadline)}
 	go func() {
 		// The tool fails for as long as the script has not begun.
-		for child.callTool(ctx, interruptTool, struct{}{}) != nil && ctx.Err() == nil {
+		for child.callTool(ctx, interruptTool, arguments) != nil && ctx.Err() == nil {
 			time.Sleep(retryInterval)
 		}
 	}()
