@@ -39,7 +39,9 @@ func (l *networkLog) watchForAuthDialogLocked() {
 	l.isWatching = true
 	time.AfterFunc(lookForDialogEvery, func() {
 		// A look that fails is made again, and an action that runs into the dialog says so itself.
-		_ = recovering("looking for the browser's dialog", func() error { return l.closeAuthDialog(context.Background()) })
+		_ = recovering("looking for the browser's dialog", func() error {
+			return l.closeAuthDialog(context.Background())
+		})
 		l.tab.withLock(func() {
 			l.isWatching = false
 			if l.tab.gone == nil && l.findLocked(l.mayBeChallengedLocked) != nil {

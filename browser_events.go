@@ -30,7 +30,7 @@ func (m *tabManager) handleEvent(b *browser, event *cdproto.Message) {
 	})
 	if from == b.session {
 		onEvent(event, cdptarget.AttachedToTarget, func(e cdptarget.EventAttachedToTarget) { m.attachedLocked(b, e) })
-		onEvent(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) { m.requestHeldLocked(heldRequest{from, e}) })
+		onEvent(event, fetch.RequestPaused, func(e fetch.EventRequestPaused) { m.holdLocked(heldRequest{from, e}) })
 		onEvent(event, fetch.AuthRequired, func(e fetch.EventAuthRequired) { m.answerChallengeLocked(b, e) })
 		onEvent(event, cdpbrowser.DownloadWillBegin, m.downloadBeganLocked)
 		onEvent(event, cdpbrowser.DownloadProgress, m.downloadProgressedLocked)

@@ -38,7 +38,7 @@ func (r heldRequest) abort() {
 	cdpSend(r.session, fetch.FailRequest, fetch.FailRequestParams{RequestID: r.RequestID, ErrorReason: "Aborted"})
 }
 
-func (m *tabManager) requestHeldLocked(r heldRequest) {
+func (m *tabManager) holdLocked(r heldRequest) {
 	t := m.tabOfFrameLocked(r.FrameID)
 	switch {
 	case t == nil || !t.managed || r.ResourceType != "Document":

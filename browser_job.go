@@ -89,7 +89,11 @@ func announceNewTab(ctx context.Context, t *tab) {
 // announceChooser tells of a file chooser that the job opened and gave no files.
 func announceChooser(t *tab, since time.Time) {
 	t.withLock(func() {
-		if t.chooser != nil && t.chooser.opened.After(since) {
+		switch {
+		case t.chooser == nil || !t.chooser.opened.After(since):
+		case t.chooser.isRefused():
+			t.notef("%v", errPickerRefused)
+		default:
 			t.notef("opened a file chooser; give it files with CUATAB.setInputFiles(index, paths) on what you clicked")
 		}
 	})

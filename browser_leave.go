@@ -12,7 +12,7 @@ import (
 // before the tab is closed, and before the job ends, which the end of the session may follow.
 
 const (
-	// writeLimit is how long a write may take before a job ends, or a page goes elsewhere by itself, without its answer.
+	// writeLimit is how long the end of a job, or a navigation of the page's own, waits for the answer to a write.
 	writeLimit = 10 * time.Second
 	// maxFinishRounds is how many times an answer may set off another write that is waited for.
 	maxFinishRounds = 4

@@ -95,8 +95,9 @@ func (l *liveness) checkPatience(s cdpSession, waitingSince time.Time) error {
 	if !isOver || !l.isInScript(s) {
 		return nil
 	}
-	return fmt.Errorf("tab %s %w in a script for %v, which was left running; what was sent to it may yet take effect. "+
-		"Observe to wait for it, or stop it with reload(), goto() or close()", t.id, errStuck, silence.Round(time.Second))
+	return fmt.Errorf("tab %s %w in a script for %v, which was left running, so what was sent may yet take effect; "+
+		"observe to wait for it, or stop it with reload(), goto() or close()",
+		t.id, errStuck, silence.Round(time.Second))
 }
 
 // freeForLeaving stops the script of a page that does not answer. That cannot be done once a navigation waits for it.

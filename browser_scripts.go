@@ -50,7 +50,8 @@ const (
 func addBindings(s cdpSession) {
 	cdpSend(s, runtime.AddBinding, runtime.AddBindingParams{Name: clipboardBinding})
 	cdpSend(s, runtime.AddBinding, runtime.AddBindingParams{Name: promptBinding})
-	cdpSend(s, runtime.AddBinding, runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: isolatedWorldName})
+	report := runtime.AddBindingParams{Name: reportBinding, ExecutionContextName: isolatedWorldName}
+	cdpSend(s, runtime.AddBinding, report)
 }
 
 // A pageReport is what the isolated world says unasked. One of its fields is set.
