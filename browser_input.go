@@ -41,16 +41,8 @@ func (d *document) beginGesture(ctx context.Context) (*gesture, error) {
 // wait returns when the page has handled all that was sent.
 // Input that opened a dialog or closed the tab has been handled, and must not be sent again.
 func (g *gesture) wait(ctx context.Context) error {
-	sent := g.sent
-	g.sent = nil
-	for _, reply := range sent {
-		_, err := reply.await(ctx, g.tab, g.tab.session)
-		if hasMovedOn(err) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+	if movedOn, err := g.waitForReplies(ctx); movedOn || err != nil {
+		return err
 	}
 	if g.tabbed {
 		g.tabbed = false
@@ -62,6 +54,36 @@ func (g *gesture) wait(ctx context.Context) error {
 		return g.document.checkReceived(ctx, keyInput)
 	}
 	return nil
+}
+
+func (g *gesture) waitForReplies(ctx context.Context) (movedOn bool, err error) {
+	sent := g.sent
+	g.sent = nil
+	for _, reply := range sent {
+		_, err := reply.await(ctx, g.tab, g.tab.session)
+		if hasMovedOn(err) {
+			return true, nil
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// waitForSubmission lets a form that Return has submitted begin to leave, as it has before a person lets go of the key.
+// A page's guard against unsaved changes would take an earlier release for a new change.
+func (g *gesture) waitForSubmission(ctx context.Context) error {
+	t := g.tab
+	if movedOn, err := g.waitForReplies(ctx); movedOn || err != nil {
+		return err
+	}
+	// The browser answers for the key, and the page's own thread tells of the request.
+	_, _ = ping(g.document.isolated.session).awaitUnless(ctx, t, g.document.isolated.session, t.obstacleOrLeavingLocked)
+	_ = t.waitUntil(ctx, requestedLimit, func() bool {
+		return t.navigation.phase != navigationRequested || t.obstacleLocked() != nil
+	})
+	return nil // whatever ended these waits, the key has to be released
 }
 
 // An inputKind is a kind of real input that a document keeps a record of.

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -151,8 +153,11 @@ func (t *tab) pressKey(c *call, on target, chord []keyName, hold time.Duration) 
 	if hold > 0 {
 		sleep(c, hold)
 	}
+	if slices.Contains(chord, keyEnter) {
+		err = g.waitForSubmission(c)
+	}
 	g.keysUp(chord)
-	if err := g.wait(c); err != nil {
+	if err := cmp.Or(err, g.wait(c)); err != nil {
 		return err
 	}
 	// This is also a round trip, after which a navigation that the key began is known.

@@ -7,13 +7,13 @@
 function checkboxState(target) {
   const { el, describe } = resolveControl(target);
   if (!isCheckable(el, roleOf(el))) throw new Refusal(`${describe()} is not a checkbox, a radio button or a switch`);
-  return { name: describe(), checked: checkedState(el) === true, radio: el.matches("input[type=radio]") };
+  return { name: describe(), checked: checkedState(el) === true, radio: builtIns(el).matches("input[type=radio]") };
 }
 
 /** Reports whether the element that was just clicked is checked, or returns null if it is gone. */
 function stillChecked() {
   const el = controlOfLabelAround(actionElement) ?? actionElement;
-  return el?.isConnected ? checkedState(el) === true : null;
+  return el && builtIns(el).isConnected ? checkedState(el) === true : null;
 }
 
 /** @type {{el: Element, state: boolean | "mixed"} | undefined} The control under the last press, as it was then. */
@@ -27,7 +27,7 @@ function rememberPressedCheckbox({ clientX, clientY }) {
   const receiver = receiverOfClickOn(elementAt(clientX, clientY));
   const el = receiver instanceof HTMLLabelElement ? receiver.control : receiver;
   pressedCheckbox = undefined;
-  if (!el || !CHECKABLE_ROLES.has(roleOf(el)) || !el.matches("input, [aria-checked]")) return;
+  if (!el || !CHECKABLE_ROLES.has(roleOf(el)) || !builtIns(el).matches("input, [aria-checked]")) return;
   const state = checkedState(el);
   const staysOn = state === true && roleOf(el).endsWith("radio");
   if (!staysOn) pressedCheckbox = { el, state };

@@ -16,7 +16,7 @@
 let choice;
 
 function saysItIsOpen() {
-  const declaring = wrappersOf(choice.control).find((el) => el.hasAttribute("aria-expanded"));
+  const declaring = wrappersOf(choice.control).find((el) => builtIns(el).hasAttribute("aria-expanded"));
   return Boolean(declaring && encloses(wholeOf(choice.outline), declaring) && isAriaSet(declaring, "aria-expanded"));
 }
 
@@ -35,7 +35,10 @@ const LIST_OPENING_MS = 700;
 async function listsAtRest() {
   const deadline = performance.now() + LIST_OPENING_MS;
   /** @param {Element} el */
-  const isAnimated = (el) => el.getAnimations().some((animation) => animation.playState !== "finished");
+  const isAnimated = (el) =>
+    builtIns(el)
+      .getAnimations()
+      .some((animation) => animation.playState !== "finished");
   while (true) {
     const lists = listsOfChoice();
     const isOpening = lists.length ? lists.some((list) => closest(list, isAnimated)) : saysItIsOpen();
@@ -163,7 +166,7 @@ async function viewOptions(query) {
       disabled: isOptionDisabled(option),
       marked: isOptionMarked(option),
       ticked: isOptionTicked(option.el),
-      link: option.el.matches("a[href]:not([href^='#']), :has(a[href]:not([href^='#']))"),
+      link: builtIns(option.el).matches("a[href]:not([href^='#']), :has(a[href]:not([href^='#']))"),
     },
   };
 }
@@ -177,8 +180,8 @@ async function scrollOptions({ toStart }) {
   const pane = last && paneOfOption(last, choice.control);
   if (toStart) choice.labels.clear();
   if (!pane) return false;
-  const moved = toStart ? pane.scrollTop > 0 : scrollPastOption(pane, last);
-  if (toStart) pane.scrollTo({ top: 0, behavior: "instant" });
+  const moved = toStart ? builtIns(pane).scrollTop > 0 : scrollPastOption(pane, last);
+  if (toStart) builtIns(pane).scrollTo({ top: 0, behavior: "instant" });
   if (moved) await waitForPaint();
   return moved;
 }
@@ -203,7 +206,7 @@ async function aimAtOption(query) {
 /** Takes the focus away from the combobox, as the next step of a script would. */
 function leaveCombobox() {
   const focused = focusedElement();
-  if (focused instanceof HTMLElement && encloses(choice.outline, focused)) focused.blur();
+  if (focused instanceof HTMLElement && encloses(choice.outline, focused)) builtIns(focused).blur();
 }
 
 /** Pages put off what they do on a blur, so that a click on an option still lands. Not all of that is waited for. */

@@ -31,7 +31,7 @@ function wrappersOf(start) {
   const wrappers = [start];
   for (let el = parentOf(start); el && wrappers.length <= MAX_COMBOBOX_DEPTH; el = parentOf(el)) {
     if (el === document.body || el instanceof HTMLFormElement) break;
-    if (el.getBoundingClientRect().height > MAX_COMBOBOX_HEIGHT || fieldsIn(el).length > 1) break;
+    if (builtIns(el).getBoundingClientRect().height > MAX_COMBOBOX_HEIGHT || fieldsIn(el).length > 1) break;
     wrappers.push(el);
   }
   return wrappers;
@@ -55,8 +55,8 @@ function fieldsIn(el) {
 
 /** @param {Element} el */
 function declaresOptions(el) {
-  if (roleOf(el) === "combobox" || el.getAttribute("aria-haspopup") === "listbox") return true;
-  return isLineField(el) && el.matches("[aria-autocomplete=list], [aria-autocomplete=both]");
+  if (roleOf(el) === "combobox" || builtIns(el).getAttribute("aria-haspopup") === "listbox") return true;
+  return isLineField(el) && builtIns(el).matches("[aria-autocomplete=list], [aria-autocomplete=both]");
 }
 
 /** @param {Element} el */
@@ -68,7 +68,7 @@ const floats = (el) => /absolute|fixed/.test(styleOf(el).position);
  */
 function isDropList(el) {
   if (!el || NEVER_DRAWN.has(localNameOf(el))) return false;
-  if (!el.matches("ul, ol, [role=listbox]") && !LIST_WORD.test(wordsOf(el))) return false;
+  if (!builtIns(el).matches("ul, ol, [role=listbox]") && !LIST_WORD.test(wordsOf(el))) return false;
   if (MESSAGE_WORD.test(wordsOf(el))) return false;
   return !isVisible(el) || (floats(el) && el.childElementCount > 1);
 }
@@ -77,11 +77,11 @@ function isDropList(el) {
 const isNamedLikeCombobox = (el) => COMBOBOX_WORD.test(`${localNameOf(el)} ${wordsOf(el)}`);
 
 /** @param {Element} el */
-const hasDropList = (el) => isDropList(el.nextElementSibling) || [...el.children].some(isDropList);
+const hasDropList = (el) => isDropList(builtIns(el).nextElementSibling) || [...builtIns(el).children].some(isDropList);
 
 /** @param {Element} el */
 function invitesClicks(el) {
-  return styleOf(el).cursor === "pointer" || el.hasAttribute("tabindex") || reported.clickListeners.has(el);
+  return styleOf(el).cursor === "pointer" || builtIns(el).hasAttribute("tabindex") || reported.clickListeners.has(el);
 }
 
 /**
@@ -101,9 +101,9 @@ function comboboxOf(el) {
     if (declaresOptions(wrapper)) return wrapper;
     const role = roleOf(wrapper);
     // A button that is not said to open a list may do anything, so its name is no sign.
-    if (role === "button") return isDropList(wrapper.nextElementSibling) ? wrapper : undefined;
+    if (role === "button") return isDropList(builtIns(wrapper).nextElementSibling) ? wrapper : undefined;
     if (INTERACTIVE_ROLES.has(role) && role !== "textbox") return undefined;
-    if (!invitesClicks(wrapper) || wrapper.getBoundingClientRect().height > MAX_COMBOBOX_HEIGHT) continue;
+    if (!invitesClicks(wrapper) || builtIns(wrapper).getBoundingClientRect().height > MAX_COMBOBOX_HEIGHT) continue;
     if (hasDropList(wrapper)) return wrapper;
     if (isNamedLikeCombobox(wrapper)) named = wrapper;
   }
@@ -139,7 +139,7 @@ function outlineOf(control) {
   const wrappers = wrappersOf(control);
   /** @param {Element} child */
   const isOverlaidOutline = (child) => floats(child) && isVisible(child) && drawsOutline(child);
-  const outlined = wrappers.find((el) => drawsOutline(el) || [...el.children].some(isOverlaidOutline));
+  const outlined = wrappers.find((el) => drawsOutline(el) || [...builtIns(el).children].some(isOverlaidOutline));
   return outlined ?? wrappers.at(1) ?? control;
 }
 
@@ -151,8 +151,9 @@ const SAME_BOX_TOLERANCE = 4;
  * @param {Element} outline
  */
 function wholeOf(outline) {
-  const { height } = outline.getBoundingClientRect();
-  const isSameBox = (/** @type {Element} */ el) => el.getBoundingClientRect().height - height <= SAME_BOX_TOLERANCE;
+  const { height } = builtIns(outline).getBoundingClientRect();
+  const isSameBox = (/** @type {Element} */ el) =>
+    builtIns(el).getBoundingClientRect().height - height <= SAME_BOX_TOLERANCE;
   return wrappersOf(outline).findLast(isSameBox) ?? outline;
 }
 
@@ -163,14 +164,14 @@ function wholeOf(outline) {
 function valueHolders(outline) {
   const whole = wholeOf(outline);
   const holders = queryDeep(whole, "select, input[type=hidden]");
-  const before = whole.previousElementSibling;
+  const before = builtIns(whole).previousElementSibling;
   return before && isHiddenSelect(before) ? [...holders, before] : holders;
 }
 
 /** @param {Element} el */
 function isHiddenSelect(el) {
   if (!(el instanceof HTMLSelectElement)) return false;
-  return el.getBoundingClientRect().height <= SAME_BOX_TOLERANCE || styleOf(el).clip !== "auto";
+  return builtIns(el).getBoundingClientRect().height <= SAME_BOX_TOLERANCE || styleOf(el).clip !== "auto";
 }
 
 /**
@@ -221,9 +222,13 @@ function drawnTextNodes(root, isLeftOut) {
 
 /** @param {Element} el */
 function isCaptionOrHint(el) {
-  if (el.matches("label, legend, select, [aria-live], [role=log], [role=status], [data-placeholder]:not(:has(input))"))
+  if (
+    builtIns(el).matches(
+      "label, legend, select, [aria-live], [role=log], [role=status], [data-placeholder]:not(:has(input))",
+    )
+  )
     return true;
-  return /placeholder|(^| )default( |$)/.test(wordsOf(el)) && !el.querySelector("input");
+  return /placeholder|(^| )default( |$)/.test(wordsOf(el)) && !builtIns(el).querySelector("input");
 }
 
 /**

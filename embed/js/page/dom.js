@@ -119,7 +119,7 @@ const isField = (el) => el instanceof HTMLInputElement || el instanceof HTMLText
 const shadowOf = (el) => openShadowOf(el) ?? reported.closedRoots.get(el);
 
 /** @param {Node} node */
-const rootOf = (node) => /** @type {Document | ShadowRoot} */ (node.getRootNode());
+const rootOf = (node) => /** @type {Document | ShadowRoot} */ (builtIns(node).getRootNode());
 
 /**
  * Returns the id of the frame that an element holds, or "unknown" if Go has not registered it yet.
@@ -277,7 +277,7 @@ function rectsOfMapArea(area) {
  */
 function rectsOf(el) {
   if (el instanceof HTMLAreaElement) return rectsOfMapArea(el);
-  const own = [...el.getClientRects()].filter(hasArea);
+  const own = [...builtIns(el).getClientRects()].filter(hasArea);
   if (own.length || !/^(contents|inline)$/.test(styleOf(el).display)) return own;
   eachChild(el, (child) => {
     if (isElement(child)) own.push(...rectsOf(child));
@@ -298,7 +298,7 @@ function isVisible(el) {
   if (el instanceof HTMLAreaElement) return rectsOf(el).length > 0;
   const style = styleOf(el);
   if (style.visibility !== "visible") return false;
-  return (style.display === "contents" || el.checkVisibility()) && rectsOf(el).length > 0;
+  return (style.display === "contents" || builtIns(el).checkVisibility()) && rectsOf(el).length > 0;
 }
 
 /**
@@ -307,9 +307,9 @@ function isVisible(el) {
  */
 function describeTag(el) {
   const tag = localNameOf(el);
-  const id = el.getAttribute("id");
+  const id = builtIns(el).getAttribute("id");
   if (id) return `<${tag}#${id}>`;
-  return el.classList.length ? `<${tag}.${el.classList[0]}>` : `<${tag}>`;
+  return builtIns(el).classList.length ? `<${tag}.${builtIns(el).classList[0]}>` : `<${tag}>`;
 }
 
 /**

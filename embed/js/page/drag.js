@@ -6,7 +6,7 @@ const DRAG_CURSOR = /(grab|move|all-scroll)$/;
 const MAX_HANDLE_TEXT = 3;
 
 /** @param {Element} el */
-const looksDraggable = (el) => el.matches("[draggable=true]") || DRAG_CURSOR.test(styleOf(el).cursor);
+const looksDraggable = (el) => builtIns(el).matches("[draggable=true]") || DRAG_CURSOR.test(styleOf(el).cursor);
 
 /**
  * Returns the handle by which a target's row is dragged, if it has one, and else the target.
@@ -15,13 +15,15 @@ const looksDraggable = (el) => el.matches("[draggable=true]") || DRAG_CURSOR.tes
 function handleOf(resolved) {
   const { el } = resolved;
   if (isInteractive(el) || DRAG_CURSOR.test(styleOf(el).cursor)) return resolved;
-  const row = closest(el, (outer) => outer.matches("li, tr, [role=listitem], [role=row], [draggable=true]")) ?? el;
+  const row =
+    closest(el, (outer) => builtIns(outer).matches("li, tr, [role=listitem], [role=row], [draggable=true]")) ?? el;
   const [handle, another] = drawnInside(row).filter((inner) => {
     const isOutermost = !DRAG_CURSOR.test(styleOf(parentOf(inner) ?? row).cursor);
     return isOutermost && looksDraggable(inner) && fullText(inner).trim().length <= MAX_HANDLE_TEXT;
   });
   // A handle that is far down in what the target holds is that of an inner list's row.
-  const isOwn = handle && !another && closest(handle, (outer) => outer === row || outer.matches("li, tr")) === row;
+  const isOwn =
+    handle && !another && closest(handle, (outer) => outer === row || builtIns(outer).matches("li, tr")) === row;
   return isOwn ? redirected(resolved, handle) : resolved;
 }
 
@@ -30,7 +32,9 @@ function handleOf(resolved) {
  * @param {Element} el
  */
 function rememberScrolling(el) {
-  const places = AXES.flatMap((axis) => panesAround(el, axis).map((pane) => ({ pane, axis, at: pane[axis.offset] })));
+  const places = AXES.flatMap((axis) =>
+    panesAround(el, axis).map((pane) => ({ pane, axis, at: builtIns(pane)[axis.offset] })),
+  );
   return () => places.forEach(({ pane, axis, at }) => scrollPaneTo(pane, axis, at));
 }
 
@@ -69,7 +73,7 @@ function findDropPoints() {
     destination.scrollBack();
     return hitOf([point]);
   }
-  if (!resolved.el.isConnected) throw new Refusal(`${resolved.describe()} left the page when the drag began`);
+  if (!builtIns(resolved.el).isConnected) throw new Refusal(`${resolved.describe()} left the page when the drag began`);
   const points = approachTo(resolved, dropPointOf(resolved)).map(inPlaceBeforeDrag);
   destination.aim = points.at(-1);
   destination.origins = new Map(ancestryOf(resolved.el).map((outer) => [outer, contentOriginOf(outer)]));
@@ -149,8 +153,8 @@ function approachTo({ el, rects }, middle) {
  * @returns {Point}
  */
 function contentOriginOf(el) {
-  const { left, top } = el.getBoundingClientRect();
-  return el === pagePane() ? [left, top] : [left - el.scrollLeft, top - el.scrollTop];
+  const { left, top } = builtIns(el).getBoundingClientRect();
+  return el === pagePane() ? [left, top] : [left - builtIns(el).scrollLeft, top - builtIns(el).scrollTop];
 }
 
 /**

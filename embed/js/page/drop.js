@@ -29,12 +29,12 @@
 let dragWatch;
 
 /** @param {Element} el */
-const contentOfBox = (el) => `${el.getElementsByTagName("*").length} ${el.textContent}`;
+const contentOfBox = (el) => `${builtIns(el).getElementsByTagName("*").length} ${builtIns(el).textContent}`;
 
 const contentOfPage = () => `${location.href} ${contentOfBox(document.documentElement)}`;
 
 /** @param {Element} el */
-const contentSizeOf = (el) => `${el.scrollWidth} ${el.scrollHeight}`;
+const contentSizeOf = (el) => `${builtIns(el).scrollWidth} ${builtIns(el).scrollHeight}`;
 
 /** @param {Element} el */
 function dragEndOf(el) {
@@ -132,7 +132,7 @@ function hasChanged(end) {
   if (!end) return false;
   const { el, box, content } = end;
   // What is drawn on a canvas leaves no trace in the DOM.
-  if (!el.isConnected || el instanceof HTMLCanvasElement || contentOfBox(el) !== content) return true;
+  if (!builtIns(el).isConnected || el instanceof HTMLCanvasElement || contentOfBox(el) !== content) return true;
   const now = boxInPage(el);
   return AXES.some(({ start, size }) => {
     return Math.abs(now[start] - box[start]) > HOVER_SHIFT || Math.abs(now[size] - box[size]) > HOVER_SHIFT;
@@ -144,8 +144,8 @@ function hasLastingAttribute({ attributes }) {
   return [...attributes].some(([el, firstValues]) =>
     [...firstValues].some(([name, first]) => {
       // Lists turn `draggable` on at the press, and off rather than away at the release.
-      if (!el.isConnected || name === "draggable") return false;
-      return normalAttribute(name, el.getAttribute(name) ?? "") !== normalAttribute(name, first);
+      if (!builtIns(el).isConnected || name === "draggable") return false;
+      return normalAttribute(name, builtIns(el).getAttribute(name) ?? "") !== normalAttribute(name, first);
     }),
   );
 }
@@ -169,7 +169,7 @@ function normalAttribute(name, value) {
  */
 function newParentOf({ el, ancestry }, destination) {
   const parent = ancestryOf(el).find((outer) => !ancestry.includes(outer));
-  const hasStrayed = parent && el.isConnected && !encloses(parent, destination.el);
+  const hasStrayed = parent && builtIns(el).isConnected && !encloses(parent, destination.el);
   return hasStrayed ? describeElement(parent) : "";
 }
 
@@ -189,7 +189,9 @@ function dragOutcome() {
     dropped: events.has("drop"),
     reacted: watch.attributes.size > 0 || watch.added.size > 0,
     endsChanged: source?.el === destination?.el || hasChanged(source) || hasChanged(destination) || events.has("input"),
-    isBetweenLists: [source, destination].every((end) => end?.ancestry.some((outer) => outer.matches(LIST_PARTS))),
+    isBetweenLists: [source, destination].every((end) =>
+      end?.ancestry.some((outer) => builtIns(outer).matches(LIST_PARTS)),
+    ),
     strayedTo: source && destination && !hasChanged(destination) ? newParentOf(source, destination) : "",
     pageChanged: contentOfPage() !== watch.content || hasLastingAttribute(watch),
   };

@@ -58,7 +58,9 @@ function watchFileDrop() {
 function cancelAfterThePage(event, signal) {
   performance.addEventListener("cuad:drag-event-stopped", () => event.preventDefault(), { signal });
   for (const stop of event.composedPath()) {
-    stop.addEventListener("drop", () => (event.cancelBubble || stop === window) && event.preventDefault(), { signal });
+    builtIns(stop).addEventListener("drop", () => (event.cancelBubble || stop === window) && event.preventDefault(), {
+      signal,
+    });
   }
 }
 

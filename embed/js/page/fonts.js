@@ -78,7 +78,7 @@ function* textsIn(root) {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {
     const node = /** @type {Text} */ (walker.currentNode);
-    const el = node.parentElement ?? parentOf(node);
+    const el = builtIns(node).parentElement ?? parentOf(node);
     if (el) yield [el, node.data];
   }
   yield* fieldTexts(root);
@@ -90,8 +90,8 @@ function* textsIn(root) {
  * @param {Area} area
  */
 function showsIn(el, { x, y, width, height }) {
-  if (!el.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return false;
-  const box = el.getBoundingClientRect();
+  if (!builtIns(el).checkVisibility({ visibilityProperty: true, opacityProperty: true })) return false;
+  const box = builtIns(el).getBoundingClientRect();
   // Text for screen readers is kept in a box of one pixel.
   if (box.width <= 1 || box.height <= 1) return false;
   const left = box.left + scrollX;

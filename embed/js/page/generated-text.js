@@ -48,10 +48,11 @@ function mayHaveGeneratedText(el) {
   const filter = generatedTextFilter;
   filter.elementsAsked++;
   if (filter.elementsAsked === ELEMENTS_BEFORE_READING_SHEETS) filter.selector = generatedTextSelector();
-  if (!filter.selector || el.matches(filter.selector)) return true;
+  if (!filter.selector || builtIns(el).matches(filter.selector)) return true;
   // The sheets of a shadow root were not read. They reach its own elements, its host, and what is slotted into it.
   if (rootOf(el) !== document || shadowOf(el)) return true;
-  return Boolean(el.parentElement && shadowOf(el.parentElement));
+  const parent = builtIns(el).parentElement;
+  return Boolean(parent && shadowOf(parent));
 }
 
 /**

@@ -59,7 +59,7 @@ function clipToViewport(rect) {
  * @param {ScrollLogicalPosition} block
  */
 function bringIntoView({ el, rects }, block) {
-  el.scrollIntoView({ block, inline: block === "center" ? "center" : "nearest", behavior: "instant" });
+  builtIns(el).scrollIntoView({ block, inline: block === "center" ? "center" : "nearest", behavior: "instant" });
   // Text that is deep in a tall element can still be off the screen.
   const [rect] = rects();
   if (rect && !samplePoints([rect]).length) scrollBy({ top: rect.top - innerHeight / 2, behavior: "instant" });
@@ -143,13 +143,13 @@ function scrollPastCovers(resolved, anyPart) {
   if (!rects().length) return [];
   const [across, down] = AXES.map((axis) => {
     const panes = panesAround(parentOf(el), axis);
-    const offsets = panes.map((pane) => pane[axis.offset]);
+    const offsets = panes.map((pane) => builtIns(pane)[axis.offset]);
     /** @param {number} place */
     const moveTo = (place) => {
       for (const pane of panes) {
         const view = viewOf(pane);
         const distance = middleOf(rects()[0], axis) - (view[axis.start] + view[axis.size] * place);
-        scrollPaneTo(pane, axis, pane[axis.offset] + distance);
+        scrollPaneTo(pane, axis, builtIns(pane)[axis.offset] + distance);
       }
     };
     const restore = () => panes.forEach((pane, i) => scrollPaneTo(pane, axis, offsets[i]));
@@ -182,7 +182,7 @@ function unreachable({ el, describe }, cover) {
     );
   }
   /** @param {Element} outer */
-  const ignoresPointer = (outer) => outer.hasAttribute("inert") || styleOf(outer).pointerEvents === "none";
+  const ignoresPointer = (outer) => builtIns(outer).hasAttribute("inert") || styleOf(outer).pointerEvents === "none";
   if (encloses(cover, el) && closest(el, ignoresPointer)) {
     return new TemporaryRefusal(`${describe()} takes no pointer input`);
   }

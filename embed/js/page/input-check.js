@@ -132,9 +132,9 @@ function keysGoElsewhere() {
   const focused = focusedElement();
   if (window !== window.top && !document.hasFocus()) return true;
   if (!focused) return false;
-  if (focused.matches(FRAME_OWNERS)) return true;
+  if (builtIns(focused).matches(FRAME_OWNERS)) return true;
   const hasPopup = focused instanceof HTMLSelectElement || isPicker(focused);
-  return hasPopup && (!CSS.supports("selector(:open)") || focused.matches(":open"));
+  return hasPopup && (!CSS.supports("selector(:open)") || builtIns(focused).matches(":open"));
 }
 
 /**

@@ -41,14 +41,14 @@ const POSSIBLE_HOSTS = ":not(a, td, tr, li, button, option, img, code, path)";
  * @returns {Element[]}
  */
 function queryDeep(scope, selector) {
-  const found = [...scope.querySelectorAll(selector)];
+  const found = [...builtIns(scope).querySelectorAll(selector)];
   const ownShadow = scope instanceof Element ? shadowOf(scope) : undefined;
   if (ownShadow) {
     // Inside the scope's own shadow root, :scope matches nothing.
     const unscoped = selector.replace(/^:scope\s*>?/, "") || ":not(*)";
     for (const el of queryDeep(ownShadow, unscoped)) found.push(el);
   }
-  const hosts = scope.querySelectorAll(POSSIBLE_HOSTS);
+  const hosts = builtIns(scope).querySelectorAll(POSSIBLE_HOSTS);
   const count = hosts.length;
   for (let i = 0; i < count; i++) {
     const shadow = shadowOf(hosts[i]);
@@ -67,10 +67,10 @@ function queryDeep(scope, selector) {
 function drawnInside(scope, selector = "*") {
   const found = queryDeep(scope, selector);
   if (!(scope instanceof Element) || rootOf(scope) === document) return found;
-  for (const slot of [scope, ...scope.querySelectorAll("slot")]) {
+  for (const slot of [scope, ...builtIns(scope).querySelectorAll("slot")]) {
     if (!(slot instanceof HTMLSlotElement)) continue;
     for (const el of slot.assignedElements()) {
-      if (el.matches(selector)) found.push(el);
+      if (builtIns(el).matches(selector)) found.push(el);
       for (const inner of drawnInside(el, selector)) found.push(inner);
     }
   }
@@ -86,7 +86,7 @@ function drawnInside(scope, selector = "*") {
  */
 function matchesChain(el, chain, scope) {
   const compound = chain.at(-1) ?? "";
-  const matchesLast = compound === ":scope" ? el === scope : el.matches(compound);
+  const matchesLast = compound === ":scope" ? el === scope : builtIns(el).matches(compound);
   if (!matchesLast) return false;
   const combinator = chain.at(-2);
   if (combinator === undefined) return true;
@@ -96,8 +96,8 @@ function matchesChain(el, chain, scope) {
   const onlyNearest = combinator === "+" || combinator === ">";
   /** @type {(from: Element) => Element | null | undefined} */
   const next = (from) => {
-    if (amongSiblings) return from.previousElementSibling;
-    return from.parentElement ?? Reflect.get(rootOf(from), "host");
+    if (amongSiblings) return builtIns(from).previousElementSibling;
+    return builtIns(from).parentElement ?? Reflect.get(rootOf(from), "host");
   };
   for (let other = next(el); other; other = next(other)) {
     if (matchesChain(other, rest, scope)) return true;
@@ -112,11 +112,11 @@ function matchesChain(el, chain, scope) {
  * @param {Step} step
  */
 function queryCSS(scope, { value: selector = "", chains = [] }) {
-  if (/^:scope\s*[+~]/.test(selector) && scope instanceof Element && scope.parentElement) {
+  const parent = builtIns(scope).parentElement;
+  if (/^:scope\s*[+~]/.test(selector) && scope instanceof Element && parent) {
     // A query finds only descendants, so the scope's siblings have to be asked of its parent.
-    const parent = scope.parentElement;
-    const position = [...parent.children].indexOf(scope) + 1;
-    return [...parent.querySelectorAll(selector.replace(":scope", `:scope > :nth-child(${position})`))];
+    const position = [...builtIns(parent).children].indexOf(scope) + 1;
+    return [...builtIns(parent).querySelectorAll(selector.replace(":scope", `:scope > :nth-child(${position})`))];
   }
   const found = queryDeep(scope, selector);
   if (!chains.length) return found;
@@ -148,15 +148,27 @@ const fullTextCache = new Map();
 function fullText(el) {
   const cached = fullTextCache.get(el);
   if (cached !== undefined) return cached;
-  let text = el instanceof HTMLInputElement && /^(submit|button|reset)$/.test(el.type) ? el.value : "";
-  if (!NEVER_DRAWN.has(localNameOf(el))) {
-    eachChild(el, (child) => {
-      if (child instanceof Text) text += child.data;
-      else if (isElement(child)) text += fullText(child);
-    });
-  }
-  fullTextCache.set(el, text);
-  return text;
+  if (NEVER_DRAWN.has(localNameOf(el))) return "";
+  /** @param {Element} inner */
+  const start = (inner) => {
+    const isButton = inner instanceof HTMLInputElement && /^(submit|button|reset)$/.test(inner.type);
+    return { el: inner, text: isButton ? inner.value : "" };
+  };
+  /** @type {(node: Node, parent: typeof whole) => typeof whole | undefined} */
+  const enter = (node, parent) => {
+    if (node instanceof Text) parent.text += node.data;
+    if (!isElement(node) || NEVER_DRAWN.has(localNameOf(node))) return undefined;
+    const known = fullTextCache.get(node);
+    parent.text += known ?? "";
+    return known === undefined ? start(node) : undefined;
+  };
+  const whole = start(el);
+  traverse(el, whole, enter, (inner, parent) => {
+    fullTextCache.set(inner.el, inner.text);
+    parent.text += inner.text;
+  });
+  fullTextCache.set(el, whole.text);
+  return whole.text;
 }
 
 /**
@@ -209,11 +221,11 @@ function matchesRole(el, { value, match, states = {} }, matchesName) {
  * @param {string} role
  */
 function isHiddenFromRoles(el, role) {
-  const select = role === "option" ? el.closest("select") : null;
-  const label = el.matches(OPERATED_BY_LABEL) ? labelsOf(el).find(isVisible) : undefined;
+  const select = role === "option" ? builtIns(el).closest("select") : null;
+  const label = builtIns(el).matches(OPERATED_BY_LABEL) ? labelsOf(el).find(isVisible) : undefined;
   const drawn = select ?? label ?? el;
-  if (!drawn.checkVisibility({ visibilityProperty: true }) && !isVisible(drawn)) return true;
-  return Boolean(closest(el, (outer) => outer.getAttribute("aria-hidden") === "true"));
+  if (!builtIns(drawn).checkVisibility({ visibilityProperty: true }) && !isVisible(drawn)) return true;
+  return Boolean(closest(el, (outer) => builtIns(outer).getAttribute("aria-hidden") === "true"));
 }
 
 const POSSIBLY_LABELLED = "input, select, textarea, button, meter, output, progress, [aria-label], [aria-labelledby]";
@@ -225,7 +237,7 @@ const POSSIBLY_LABELLED = "input, select, textarea, button, meter, output, progr
 function labelTextsOf(el) {
   const texts = [
     referencedText(el, "aria-labelledby"),
-    el.getAttribute("aria-label") ?? "",
+    builtIns(el).getAttribute("aria-label") ?? "",
     ...labelsOf(el).map((label) => contentOf(label, el, true)),
   ];
   return texts.filter(Boolean);
@@ -254,7 +266,7 @@ function search(scope, step) {
     case "label":
       return drawnInside(scope, POSSIBLY_LABELLED).filter((el) => labelTextsOf(el).some(matches));
     default: // The step matches the text of an attribute.
-      return drawnInside(scope, `[${value}]`).filter((el) => matches(el.getAttribute(value) ?? ""));
+      return drawnInside(scope, `[${value}]`).filter((el) => matches(builtIns(el).getAttribute(value) ?? ""));
   }
 }
 
@@ -264,7 +276,7 @@ function search(scope, step) {
  */
 function inDocumentOrder(elements) {
   const unique = [...new Set(elements)];
-  return unique.sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
+  return unique.sort((a, b) => (builtIns(a).compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
 }
 
 /**

@@ -96,7 +96,7 @@ const animates = (effect, property) =>
 
 /** @param {Element} el */
 function movesForever(el) {
-  const effects = runningEffects(Element.prototype.getAnimations.call(el));
+  const effects = runningEffects(builtIns(el).getAnimations());
   return effects.some((effect) => !hasEnd(effect) && animates(effect, GEOMETRY_PROPERTY));
 }
 
@@ -104,7 +104,7 @@ function movesForever(el) {
 const restingStyles = new WeakMap();
 
 /** @param {Element} el */
-const inlineStyleOf = (el) => Element.prototype.getAttribute.call(el, "style") ?? "";
+const inlineStyleOf = (el) => builtIns(el).getAttribute("style") ?? "";
 
 /**
  * Reports whether an element's style attribute gives it a new place, as it does when a script animates the element.

@@ -39,12 +39,8 @@ let lastNoticeId = 0;
 let lastInputAt = -Infinity;
 let noticeTimer = 0;
 
-const elementMatches = Element.prototype.matches;
-const closestMatch = Element.prototype.closest;
-const matchesWithin = Element.prototype.querySelectorAll;
-const innerTextOf = /** @type {(el: Element) => string} */ (prototypeGetter(HTMLElement, "innerText"));
-const isConnectedOf = prototypeGetter(Node, "isConnected");
-const textContentOf = /** @type {(el: Element) => string} */ (prototypeGetter(Node, "textContent"));
+/** @param {Element} el */
+const drawnTextOf = (el) => builtIns(/** @type {HTMLElement} */ (el)).innerText;
 
 const noticeObserver = new MutationObserver(watchChanges);
 const CONTENT_CHANGES = { childList: true, characterData: true, subtree: true };
@@ -64,12 +60,12 @@ function watch(el, kind) {
 }
 
 /** @param {Element} el */
-const watchMarked = (el) => watch(el, elementMatches.call(el, ALERT_ELEMENTS) ? "alert" : "status");
+const watchMarked = (el) => watch(el, builtIns(el).matches(ALERT_ELEMENTS) ? "alert" : "status");
 
 /** @param {Element} root */
 function watchMarkedWithin(root) {
-  if (elementMatches.call(root, MESSAGE_ELEMENTS)) watchMarked(root);
-  for (const el of [...matchesWithin.call(root, MESSAGE_ELEMENTS)].slice(-MAX_WATCHED)) watchMarked(el);
+  if (builtIns(root).matches(MESSAGE_ELEMENTS)) watchMarked(root);
+  for (const el of [...builtIns(root).querySelectorAll(MESSAGE_ELEMENTS)].slice(-MAX_WATCHED)) watchMarked(el);
 }
 
 /** @param {MutationRecord[]} records */
@@ -78,7 +74,7 @@ function watchChanges(records) {
   let lastTarget;
   for (const { target, addedNodes } of records) {
     const parent = isElement(target) ? target : target.parentElement;
-    const region = parent !== lastTarget && parent && closestMatch.call(parent, MESSAGE_ELEMENTS);
+    const region = parent !== lastTarget && parent && builtIns(parent).closest(MESSAGE_ELEMENTS);
     lastTarget = parent;
     if (region) watchMarked(region);
     for (const node of addedNodes) if (isElement(node)) watchMarkedWithin(node);
@@ -90,8 +86,8 @@ function watchChanges(records) {
 
 /** @param {Element | null} el */
 function watchText(el) {
-  if (!el || closestMatch.call(el, `${MESSAGE_ELEMENTS}, ${NEVER_MESSAGES}`)) return;
-  if (textContentOf(el).length <= MAX_NOTICE_LENGTH) watch(el, "text");
+  if (!el || builtIns(el).closest(`${MESSAGE_ELEMENTS}, ${NEVER_MESSAGES}`)) return;
+  if (builtIns(el).textContent.length <= MAX_NOTICE_LENGTH) watch(el, "text");
 }
 
 function readNoticesSoon() {
@@ -104,11 +100,11 @@ function readNoticesSoon() {
  * @param {NoticeKind} kind
  */
 function messageOf(el, kind) {
-  if (textContentOf(el).trim().length > 4 * MAX_NOTICE_LENGTH || closestMatch.call(el, NEVER_MESSAGES)) return "";
-  if (!Element.prototype.checkVisibility.call(el, { visibilityProperty: true })) return "";
-  const { width, height } = Element.prototype.getBoundingClientRect.call(el);
+  if (builtIns(el).textContent.trim().length > 4 * MAX_NOTICE_LENGTH || builtIns(el).closest(NEVER_MESSAGES)) return "";
+  if (!builtIns(el).checkVisibility({ visibilityProperty: true })) return "";
+  const { width, height } = builtIns(el).getBoundingClientRect();
   if (kind !== "alert" && width <= 1 && height <= 1) return "";
-  const text = collapseSpace(innerTextOf(el));
+  const text = collapseSpace(drawnTextOf(el));
   return text.length <= MAX_NOTICE_LENGTH && /\p{L}.*\p{L}/u.test(text) ? text : "";
 }
 
@@ -130,7 +126,7 @@ function readNotices(atLoad = false) {
       if (isMessage) reportToRuntime({ notice: { id: entry.id, kind: entry.kind, lines: linesOf(el), atLoad } });
     }
     entry.text = text;
-    if (!isConnectedOf(el) || (entry.kind === "text" && !entry.id)) watched.delete(el);
+    if (!builtIns(el).isConnected || (entry.kind === "text" && !entry.id)) watched.delete(el);
   }
 }
 
@@ -151,7 +147,7 @@ function isNews(entry, text) {
  * @param {NoticeKind} kind
  */
 function isToldElsewhere(el, kind) {
-  if (kind !== "alert" && matchesWithin.call(el, MESSAGE_ELEMENTS).length) return true;
+  if (kind !== "alert" && builtIns(el).querySelectorAll(MESSAGE_ELEMENTS).length) return true;
   const outerAlert = closest(parentOf(el), (outer) => watched.get(outer)?.kind === "alert");
   return Boolean(outerAlert && watched.get(outerAlert)?.text);
 }
@@ -176,7 +172,7 @@ function hasPassed({ kind, text, shownAt }) {
  * @param {Element} el
  */
 const linesOf = (el) =>
-  innerTextOf(el)
+  drawnTextOf(el)
     .toWellFormed()
     .split(/[\n\t]/)
     .map(collapseSpace)

@@ -11,7 +11,10 @@ const OPTION_SELECTOR = "[role=option], [role^=menuitem], [role=treeitem]";
 
 /** @param {Element} el */
 function isOnShow(el) {
-  return el.checkVisibility({ visibilityProperty: true, opacityProperty: true }) && hasArea(el.getBoundingClientRect());
+  return (
+    builtIns(el).checkVisibility({ visibilityProperty: true, opacityProperty: true }) &&
+    hasArea(builtIns(el).getBoundingClientRect())
+  );
 }
 
 const elementsOnShow = () => queryDeep(document, "*").filter(isOnShow);
@@ -27,7 +30,7 @@ function namedLists(control, outline) {
     .flatMap((el) => `${attributeOf(el, "aria-controls")} ${attributeOf(el, "aria-owns")}`.split(" "));
   const lists = [...new Set(ids)].flatMap((id) => rootOf(control).getElementById(id) ?? []);
   return lists.flatMap((list) => {
-    if (!list.checkVisibility({ visibilityProperty: true })) return [];
+    if (!builtIns(list).checkVisibility({ visibilityProperty: true })) return [];
     if (isOnShow(list)) return encloses(list, control) ? [] : list;
     // A virtual list may name a copy for screen readers, of no size, that lies beside the rows that are drawn.
     const around = parentOf(list);
@@ -41,8 +44,8 @@ function namedLists(control, outline) {
  * @param {Element} outline
  */
 function liesLikeList(el, outline) {
-  const box = outline.getBoundingClientRect();
-  const { left, right, top, bottom } = el.getBoundingClientRect();
+  const box = builtIns(outline).getBoundingClientRect();
+  const { left, right, top, bottom } = builtIns(el).getBoundingClientRect();
   if (top >= box.top - MIN_LIST_OVERHANG && bottom <= box.bottom + MIN_LIST_OVERHANG) return false;
   const distance = Math.max(top - box.bottom, box.top - bottom, left - box.right, box.left - right);
   return distance <= MAX_LIST_DISTANCE;
@@ -60,9 +63,9 @@ function openLists(control, outline, shownBefore) {
   if (named.length) return named;
   const whole = wholeOf(outline);
   /** @param {Element} el */
-  const isOwnPopup = (el) => whole.contains(el) && floats(el);
+  const isOwnPopup = (el) => builtIns(whole).contains(el) && floats(el);
   const candidates = elementsOnShow().filter((el) => !shownBefore.has(el) || isOwnPopup(el));
-  const near = new Set(candidates.filter((el) => !el.contains(control) && liesLikeList(el, outline)));
+  const near = new Set(candidates.filter((el) => !builtIns(el).contains(control) && liesLikeList(el, outline)));
   const outermost = [...near].filter((el) => !closest(parentOf(el), (outer) => near.has(outer)));
   return outermost.filter((el) => fieldsIn(el).length || drawnTextNodes(el, () => false).length);
 }
@@ -80,9 +83,9 @@ function openLists(control, outline, shownBefore) {
 function optionsIn(list) {
   const withRoles = queryDeep(list, OPTION_SELECTOR).filter(isVisible);
   return (withRoles.length ? withRoles : rowsOf(list)).map((el) => {
-    const text = el instanceof HTMLElement ? el.innerText.trim() : "";
+    const text = el instanceof HTMLElement ? builtIns(el).innerText.trim() : "";
     const label = collapseSpace(text) || nameOf(el, "option");
-    const value = el.getAttribute("data-value") ?? el.getAttribute("value");
+    const value = builtIns(el).getAttribute("data-value") ?? builtIns(el).getAttribute("value");
     return { el, label, firstLine: collapseSpace(text.split("\n")[0]), value };
   });
 }
@@ -93,7 +96,7 @@ function optionsIn(list) {
  */
 function rowsOf(list) {
   /** @param {Element} el */
-  const hasNoRoom = (el) => styleOf(el).overflowY !== "visible" && !hasArea(el.getBoundingClientRect());
+  const hasNoRoom = (el) => styleOf(el).overflowY !== "visible" && !hasArea(builtIns(el).getBoundingClientRect());
   const nodes = drawnTextNodes(list, hasNoRoom);
   /** @param {(el: Element) => boolean} isRow */
   const rowsBy = (isRow) => {
@@ -105,7 +108,9 @@ function rowsOf(list) {
     const { cursor } = styleOf(el);
     return /pointer|not-allowed/.test(cursor) && cursor !== styleOf(parentOf(el) ?? el).cursor;
   };
-  const marked = rowsBy((el) => changesCursor(el) || el.matches("li, [data-value]")).filter((el) => el !== list);
+  const marked = rowsBy((el) => changesCursor(el) || builtIns(el).matches("li, [data-value]")).filter(
+    (el) => el !== list,
+  );
   if (marked.length) return marked;
   const blocks = rowsBy((el) => !/^(inline|contents)/.test(styleOf(el).display));
   return blocks.filter((el) => !/empty|no-?(result|option)|notice|message/.test(wordsOf(el)));
@@ -148,7 +153,7 @@ function isOptionMarked({ el }) {
  * @param {Element} el
  */
 function isOptionTicked(el) {
-  return el.matches("[aria-checked=true], :has(:checked)") || /(^|[ -])checked( |$)/.test(wordsOf(el));
+  return builtIns(el).matches("[aria-checked=true], :has(:checked)") || /(^|[ -])checked( |$)/.test(wordsOf(el));
 }
 
 /**
@@ -158,7 +163,8 @@ function isOptionTicked(el) {
  */
 function paneOfOption(option, control) {
   /** @param {Element} el */
-  const scrolls = (el) => el.scrollHeight > el.clientHeight + 1 && styleOf(el).overflowY !== "visible";
+  const scrolls = (el) =>
+    builtIns(el).scrollHeight > builtIns(el).clientHeight + 1 && styleOf(el).overflowY !== "visible";
   const pane = closest(parentOf(option), scrolls);
   return pane && (pane === control || !encloses(pane, control)) ? pane : undefined;
 }
@@ -169,8 +175,8 @@ function paneOfOption(option, control) {
  * @param {Element} lastOption
  */
 function scrollPastOption(pane, lastOption) {
-  const before = pane.scrollTop;
-  const distance = lastOption.getBoundingClientRect().top - pane.getBoundingClientRect().top;
-  pane.scrollBy({ top: Math.max(distance, pane.clientHeight / 2), behavior: "instant" });
-  return pane.scrollTop > before;
+  const before = builtIns(pane).scrollTop;
+  const distance = builtIns(lastOption).getBoundingClientRect().top - builtIns(pane).getBoundingClientRect().top;
+  builtIns(pane).scrollBy({ top: Math.max(distance, builtIns(pane).clientHeight / 2), behavior: "instant" });
+  return builtIns(pane).scrollTop > before;
 }

@@ -25,7 +25,7 @@ function pageOverflowSource() {
  * @param {Element} el
  * @param {Axis} axis
  */
-const overflowOf = (el, axis) => el[axis.all] - el[axis.view];
+const overflowOf = (el, axis) => builtIns(el)[axis.all] - builtIns(el)[axis.view];
 
 /**
  * Reports whether a person can scroll an element along an axis.
@@ -52,7 +52,7 @@ const panesAround = (el, axis) => ancestryOf(el).filter((outer) => isPane(outer,
  * Returns the box in which a pane shows its content.
  * @param {Element} pane
  */
-const viewOf = (pane) => (pane === pagePane() ? viewportRect() : pane.getBoundingClientRect());
+const viewOf = (pane) => (pane === pagePane() ? viewportRect() : builtIns(pane).getBoundingClientRect());
 
 const viewportRect = () => new DOMRect(0, 0, innerWidth, innerHeight);
 
@@ -63,7 +63,7 @@ const viewportRect = () => new DOMRect(0, 0, innerWidth, innerHeight);
  * @param {number} offset
  */
 function scrollPaneTo(pane, axis, offset) {
-  pane.scrollTo({ [axis.start]: offset, behavior: "instant" });
+  builtIns(pane).scrollTo({ [axis.start]: offset, behavior: "instant" });
 }
 
 /**
@@ -78,10 +78,10 @@ const middleOf = (rect, axis) => rect[axis.start] + rect[axis.size] / 2;
  * @param {Element} el
  */
 function boxInPage(el) {
-  const box = el.getBoundingClientRect();
+  const box = builtIns(el).getBoundingClientRect();
   for (const outer of ancestryOf(parentOf(el))) {
-    box.x += outer.scrollLeft;
-    box.y += outer.scrollTop;
+    box.x += builtIns(outer).scrollLeft;
+    box.y += builtIns(outer).scrollTop;
   }
   return box;
 }

@@ -23,9 +23,9 @@ async function findPoints(request) {
  */
 async function findPointsOfTarget(request) {
   const { press, force } = request;
-  let resolved = resolveTarget(request);
+  let resolved = asDrawn(resolveTarget(request));
   // The page may change while the target's motion is watched.
-  if (!force && (await waitedForMotion(resolved))) resolved = resolveTarget(request);
+  if (!force && (await waitedForMotion(resolved))) resolved = asDrawn(resolveTarget(request));
   actionElement = resolved.el;
   if (request.grab) resolved = handleOf(resolved);
   const { el } = resolved;

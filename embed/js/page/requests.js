@@ -2,14 +2,16 @@
 
 /** @type {Record<string, (el: any, argument: string) => unknown>} What `read` can say of a locator's one element. */
 const ELEMENT_READERS = {
-  innerText: (el) => el.innerText ?? el.textContent,
-  textContent: (el) => el.textContent,
-  getAttribute: (el, name) => el.getAttribute(name),
+  innerText: (el) => builtIns(el).innerText ?? builtIns(el).textContent,
+  textContent: (el) => builtIns(el).textContent,
+  getAttribute: (el, name) => builtIns(el).getAttribute(name),
   isEnabled: (el) => !isDisabled(el),
   inputValue(el) {
-    const control = el.control ?? el;
+    const control = (el instanceof HTMLLabelElement && el.control) || el;
+    const ofEditor = editorValue(control);
+    if (ofEditor !== undefined) return ofEditor;
     if (isField(control) || control instanceof HTMLSelectElement) return control.value;
-    throw new Refusal(`${describeElement(el)} is not an <input>, a <textarea> or a <select>`);
+    throw new Refusal(`${describeElement(el)} is not an <input>, a <textarea>, a <select> or an editor`);
   },
 };
 
@@ -23,7 +25,7 @@ function read(request) {
     case "count":
       return locate(steps).length;
     case "allTextContents":
-      return locate(steps).map((el) => el.textContent);
+      return locate(steps).map((el) => builtIns(el).textContent);
     case "isVisible":
       return locate(steps).some(isVisible) && isVisible(locateOne(steps));
     case "isChecked":
@@ -58,7 +60,7 @@ function frameOfTarget(target) {
 function boundingCorners(target) {
   const { el } = resolveTarget(target);
   if (!isVisible(el)) return { points: [] };
-  const rect = el.getBoundingClientRect();
+  const rect = builtIns(el).getBoundingClientRect();
   const topLeft = [rect.left, rect.top];
   const bottomRight = [rect.right, rect.bottom];
   return { points: [topLeft, bottomRight] };

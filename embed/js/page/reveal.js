@@ -17,7 +17,7 @@ function revealingPoints(target) {
     if (!isVisible(host)) continue;
     const { points } = hitTestWithScrolling(resolvedElement(host), ANY_PART);
     if (!points.length) continue;
-    if (!host.matches(":hover")) return points.filter((point) => !frameOwnerAt(point));
+    if (!builtIns(host).matches(":hover")) return points.filter((point) => !frameOwnerAt(point));
     break;
   }
   return el && isVisible(el) && hitTest(resolvedElement(el)).cover ? restingPoints(el) : [];
@@ -40,7 +40,7 @@ function restingPoints(el) {
 /** @param {Element} el */
 function mayBeRow(el) {
   if (el === document.body || el === document.documentElement) return false;
-  return el.getBoundingClientRect().height <= innerHeight * MAX_HOVERED_HEIGHT;
+  return builtIns(el).getBoundingClientRect().height <= innerHeight * MAX_HOVERED_HEIGHT;
 }
 
 /**

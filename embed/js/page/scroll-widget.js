@@ -29,8 +29,8 @@ function widgetAround(el, pane, axis) {
 function mayScrollItself(el, axis) {
   if (el instanceof HTMLCanvasElement) return true;
   if (el === document.documentElement || el === document.body) return false;
-  if (styleOf(el)[axis.rule] !== "hidden" || el[axis.view] < SMALLEST_PAGE) return false;
-  return [el, ...el.children].some((box) => overflowOf(box, axis) > 1);
+  if (styleOf(el)[axis.rule] !== "hidden" || builtIns(el)[axis.view] < SMALLEST_PAGE) return false;
+  return [el, ...builtIns(el).children].some((box) => overflowOf(box, axis) > 1);
 }
 
 /**
@@ -41,8 +41,8 @@ function mayScrollItself(el, axis) {
  */
 function layersOf(widget, axis) {
   if (!widget) return new Map();
-  const length = widget.getBoundingClientRect()[axis.size];
-  const layers = drawnInside(widget).filter((el) => el.getBoundingClientRect()[axis.size] > length);
+  const length = builtIns(widget).getBoundingClientRect()[axis.size];
+  const layers = drawnInside(widget).filter((el) => builtIns(el).getBoundingClientRect()[axis.size] > length);
   return new Map(layers.map((layer) => [layer, boxInPage(layer)]));
 }
 

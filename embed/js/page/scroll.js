@@ -48,10 +48,12 @@ function beginScroll(request) {
 
   /** @param {Element} view */
   const distanceIn = (view) => {
-    const page = Math.max(Math.min(view[axis.view], viewportRect()[axis.size]), SMALLEST_PAGE);
+    const page = Math.max(Math.min(builtIns(view)[axis.view], viewportRect()[axis.size]), SMALLEST_PAGE);
     return sign * (pixels || pages * page);
   };
-  const offsets = new Map([pane, widget].filter((view) => view !== undefined).map((view) => [view, view[axis.offset]]));
+  const offsets = new Map(
+    [pane, widget].filter((view) => view !== undefined).map((view) => [view, builtIns(view)[axis.offset]]),
+  );
   const distance = distanceIn(widget ?? pane ?? pagePane());
   let points = /** @type {Point[]} */ ([]);
   if (distance) points = point ? [point] : wheelPoints(el, pane, widget, axis);
@@ -150,8 +152,8 @@ function followWheel(scroll, wheel) {
   look(false);
   const options = { passive: false, signal: scroll.watching.signal };
   for (const stop of wheel.composedPath()) {
-    stop.addEventListener("wheel", () => look(false), { ...options, capture: true });
-    stop.addEventListener("wheel", () => look(stop === window), options);
+    builtIns(stop).addEventListener("wheel", () => look(false), { ...options, capture: true });
+    builtIns(stop).addEventListener("wheel", () => look(stop === window), options);
   }
 }
 
@@ -171,11 +173,11 @@ async function finishScroll() {
   const scroll = /** @type {Scroll} */ (currentScroll);
   const { axis, pane, widget, offsets } = scroll;
   /** @param {Element} view */
-  const movedBy = (view) => view[axis.offset] - (offsets.get(view) ?? 0);
+  const movedBy = (view) => builtIns(view)[axis.offset] - (offsets.get(view) ?? 0);
   const isLeftToUs = scroll.wheelTakenBy === "us" || scroll.wheelTakenBy === "unsent";
   if (pane && isLeftToUs && !(widget && (isKnownToScroll(widget) || movedBy(widget)))) {
     // The pane may have been moved to bring the widget into view.
-    pane.scrollBy({ [axis.start]: scroll.distanceIn(pane) - movedBy(pane), behavior: "instant" });
+    builtIns(pane).scrollBy({ [axis.start]: scroll.distanceIn(pane) - movedBy(pane), behavior: "instant" });
   }
   const position = () => [...offsets.keys()].map(movedBy).join() + shiftOfLayers(scroll);
   for (let frame = 0, last = ""; frame < MAX_GLIDE_FRAMES; frame += 2) {
@@ -208,7 +210,7 @@ function scrollPosition() {
   const view = scrolledView(scroll);
   if (!view) return { name: widget ? describeTag(widget) : "the page", result: resultOfWidget(scroll) };
   const max = view === pane || view === widget ? overflowOf(view, axis) : 0;
-  const offset = max ? view[axis.offset] : 0;
+  const offset = max ? builtIns(view)[axis.offset] : 0;
   const position = Math.round(offset < 0 || startsAtFarEnd(view, axis) ? max + offset : offset);
   const atEnd = sign > 0 ? position >= max - 1 : position <= 0;
   return { name: view === pagePane() ? "the page" : describeTag(view), result: { position, max, moved, atEnd } };

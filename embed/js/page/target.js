@@ -57,7 +57,7 @@ function resolveTarget({ index, steps }) {
  * @param {Target & {point?: Point}} target
  */
 function resolveSpot({ index, point }) {
-  if (index !== undefined) return resolveTarget({ index });
+  if (index !== undefined) return asDrawn(resolveTarget({ index }));
   return resolvedElement((point && elementAt(...point)) ?? document.documentElement);
 }
 
