@@ -10,7 +10,26 @@ function reaches(el, hit) {
   if (encloses(el, hit)) return true;
   if (hit === controlAround(el) && styleOf(el).pointerEvents === "none") return true;
   const receiver = receiverOfClickOn(hit);
-  return receiver instanceof HTMLLabelElement && receiver.control === el;
+  return receiver instanceof HTMLLabelElement ? receiver.control === el : !receiver && showsChoiceOf(el, hit);
+}
+
+/** How many elements up from its input the box of a combobox may be. */
+const MAX_COMBOBOX_NESTING = 3;
+
+/**
+ * Reports whether an element is the text that a combobox draws over its input, to show what is chosen.
+ * @param {Element} el
+ * @param {Element} hit
+ */
+function showsChoiceOf(el, hit) {
+  if (!(el instanceof HTMLInputElement) || roleOf(el) !== "combobox" || !builtIns(hit).textContent.trim()) return false;
+  const maxHeight = 2 * el.getBoundingClientRect().height;
+  let box = el.parentElement;
+  for (let depth = 0; box && depth < MAX_COMBOBOX_NESTING; depth++, box = builtIns(box).parentElement) {
+    if (builtIns(box).getBoundingClientRect().height > maxHeight) return false;
+    if (encloses(box, hit)) return builtIns(box).querySelectorAll("input").length === 1;
+  }
+  return false;
 }
 
 /**
