@@ -255,6 +255,8 @@ type dragOutcome struct {
 	Reacted     bool   `json:"reacted"`     // the page changed, if only while the drag lasted
 	EndsChanged bool   `json:"endsChanged"` // the source or the destination is not as it was
 	PageChanged bool   `json:"pageChanged"`
+	// MadeSomething is set if there is something new where the drag ended.
+	MadeSomething bool `json:"madeSomething"`
 	// IsBetweenLists is set if both ends are in lists, where a drop that was taken would show.
 	IsBetweenLists bool `json:"isBetweenLists"`
 	// StrayedTo names what the source is in now, if that is new and is not around the destination.
@@ -273,6 +275,7 @@ func (drag *tabDrag) readOutcome(ctx context.Context) (*dragOutcome, error) {
 	}
 	outcome.Destination = other.Destination
 	outcome.Dropped = other.Dropped
+	outcome.MadeSomething = other.MadeSomething
 	outcome.EndsChanged = outcome.EndsChanged || other.EndsChanged
 	outcome.PageChanged = outcome.PageChanged || other.PageChanged
 	return outcome, nil
@@ -294,6 +297,7 @@ func (drag *tabDrag) judge(c *call, madeRequests bool) error {
 	case seen.IsHTML && !seen.Dropped:
 		return fmt.Errorf("%s was dragged, but %s refused the drop; drag it to a place that takes it",
 			source, destination)
+	case seen.MadeSomething:
 	case drag.from.Point != nil, seen.Dropped && !seen.Reacted && hadEffect:
 		// A point may be on anything, such as a map or a text, so nothing is expected of it.
 	case hadEffect, drag.to.Point != nil, seen.Dropped && !seen.Reacted:

@@ -278,12 +278,27 @@ function rectsOfMapArea(area) {
 function rectsOf(el) {
   if (el instanceof HTMLAreaElement) return rectsOfMapArea(el);
   const own = [...builtIns(el).getClientRects()].filter(hasArea);
+  if (!own.length && el instanceof SVGGeometryElement) return rectsOfStraightLine(el);
   if (own.length || !/^(contents|inline)$/.test(styleOf(el).display)) return own;
   eachChild(el, (child) => {
     if (isElement(child)) own.push(...rectsOf(child));
     else if (isText(child)) own.push(...rectsOfText(child));
   });
   return own;
+}
+
+/**
+ * Returns the box of a level or upright line in a drawing. The browser leaves the stroke out, so its own has no area.
+ * @param {SVGGeometryElement} line
+ */
+function rectsOfStraightLine(line) {
+  const { x, y, width, height } = line.getBoundingClientRect();
+  const { stroke, strokeWidth } = styleOf(line);
+  const thickness = stroke === "none" ? 0 : parseFloat(strokeWidth);
+  const box = width
+    ? new DOMRect(x, y - thickness / 2, width, thickness)
+    : new DOMRect(x - thickness / 2, y, thickness, height);
+  return [box].filter(hasArea);
 }
 
 /** @param {Text} text */

@@ -18,6 +18,7 @@
  * @property {DragEnd} [destination]
  * @property {() => void} [scrollBack] to where the source was pressed
  * @property {string} content that of the whole page, before
+ * @property {number} elementCount that of the whole page, before
  * @property {Map<Element, Map<string, string>>} attributes the first value of each attribute that has changed
  * @property {Set<Node>} added
  * @property {Map<string, Event>} events the last of each type
@@ -33,6 +34,8 @@ const contentOfBox = (el) => `${builtIns(el).getElementsByTagName("*").length} $
 
 const contentOfPage = () => `${location.href} ${contentOfBox(document.documentElement)}`;
 
+const countElements = () => document.getElementsByTagName("*").length;
+
 /** @param {Element} el */
 const contentSizeOf = (el) => `${builtIns(el).scrollWidth} ${builtIns(el).scrollHeight}`;
 
@@ -46,6 +49,7 @@ function startDragWatch() {
   /** @type {DragWatch} */
   const watch = {
     content: contentOfPage(),
+    elementCount: countElements(),
     attributes: new Map(),
     added: new Set(),
     events: new Map(),
@@ -173,11 +177,37 @@ function newParentOf({ el, ancestry }, destination) {
   return hasStrayed ? describeElement(parent) : "";
 }
 
+/** A wire ends at the edge of its port, and a new shape snaps to a grid, up to this many pixels from the pointer. */
+const DROP_REACH = 12;
+
+/**
+ * Reports whether the drag has left something new where it ended, as one from a palette or between two ports does.
+ * @param {DragWatch} watch
+ * @param {Point | undefined} point
+ */
+function hasMadeSomethingAt({ added, destination, elementCount }, point) {
+  if (!destination || !point || countElements() <= elementCount) return false;
+  // A tooltip, a message or the image of the drag floats over the page, and is no part of what took the drop.
+  const canvas = closest(destination.el, (outer) => outer instanceof SVGSVGElement) ?? parentOf(destination.el);
+  if (!canvas || canvas === document.body || canvas === document.documentElement) return false;
+  return [...added].some((node) => {
+    if (!isElement(node) || !encloses(canvas, node) || !isVisible(node)) return false;
+    if (styleOf(node).position === "fixed" || builtIns(node).closest(`${MESSAGE_ELEMENTS}, [role=tooltip]`))
+      return false;
+    const { x, y, width, height } = builtIns(node).getBoundingClientRect();
+    return isInside(
+      new DOMRect(x - DROP_REACH, y - DROP_REACH, width + 2 * DROP_REACH, height + 2 * DROP_REACH),
+      point,
+    );
+  });
+}
+
 const LIST_PARTS = "ul, ol, tbody, [role=list], [role=listbox], [role=rowgroup]";
 
 /** Ends the watch, and says what this document has seen. */
 function dragOutcome() {
   const watch = dragWatch;
+  const dropPoint = dragDestination?.aim ?? dragDestination?.point;
   stopDragWatch();
   dragDestination = undefined;
   if (!watch) return {};
@@ -189,6 +219,7 @@ function dragOutcome() {
     dropped: events.has("drop"),
     reacted: watch.attributes.size > 0 || watch.added.size > 0,
     endsChanged: source?.el === destination?.el || hasChanged(source) || hasChanged(destination) || events.has("input"),
+    madeSomething: hasMadeSomethingAt(watch, dropPoint),
     isBetweenLists: [source, destination].every((end) =>
       end?.ancestry.some((outer) => builtIns(outer).matches(LIST_PARTS)),
     ),

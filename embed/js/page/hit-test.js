@@ -9,8 +9,28 @@ function reaches(el, hit) {
   if (!hit) return false;
   if (encloses(el, hit)) return true;
   if (hit === controlAround(el) && styleOf(el).pointerEvents === "none") return true;
+  if (isCaptionOf(el, hit)) return true;
   const receiver = receiverOfClickOn(hit);
   return receiver instanceof HTMLLabelElement ? receiver.control === el : !receiver && showsChoiceOf(el, hit);
+}
+
+/**
+ * Reports whether an element is a text that lets the pointer through to the neighbour on which it is written, as the
+ * label of a diagram's shape and the placeholder of a field do.
+ * @param {Element} el
+ * @param {Element} hit
+ */
+function isCaptionOf(el, hit) {
+  if (styleOf(el).pointerEvents !== "none" || controlAround(el) || !builtIns(el).textContent.trim()) return false;
+  const group = closest(el, (outer) => styleOf(outer).pointerEvents !== "none");
+  const caption = closest(el, (outer) => parentOf(outer) === group);
+  if (!group || !caption || !encloses(group, hit) || encloses(hit, el)) return false;
+  // What has shapes or controls of its own is no caption, but something that has been switched off.
+  if (drawnInside(caption).some((inner) => inner instanceof SVGGeometryElement || isInteractive(inner))) return false;
+  if (takesText(hit)) return takesUpMostOf(closest(hit, isEditingHost) ?? hit, group);
+  if (!(hit instanceof SVGGeometryElement)) return false;
+  // In a drawing, what comes first lies below.
+  return hit.parentNode === group && Boolean(hit.compareDocumentPosition(el) & Node.DOCUMENT_POSITION_FOLLOWING);
 }
 
 /** How many elements up from its input the box of a combobox may be. */

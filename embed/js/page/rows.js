@@ -115,9 +115,21 @@ function saysTheSame(a, b) {
   if (a.role !== b.role) return false;
   if (a.role === "document") return true;
   if (a.name === b.name) return a.sourceText === b.sourceText;
+  if (differsByStateClass(a, b)) return true;
   // The name of an editor's hidden field may say where the caret is.
   const withoutCaret = (/** @type {Item} */ { name }) => name.replace(/\b(row|line) \d+/i, "");
   return withoutCaret(a) === withoutCaret(b) && isElement(a.node) && Boolean(editorViewOf(a.node));
+}
+
+/**
+ * Reports whether an element that is named by its classes has only gained or lost some, as it does under the pointer.
+ * @param {Item} a
+ * @param {Item} b
+ */
+function differsByStateClass(a, b) {
+  if (!isElement(a.node) || a.role !== "generic" || a.sourceText || b.sourceText) return false;
+  const [shorter, longer] = [a.name, b.name].sort();
+  return longer.startsWith(`${shorter} `) && [shorter, longer].includes(classAsName(a.node));
 }
 
 /**

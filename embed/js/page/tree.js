@@ -300,6 +300,9 @@ function mayHaveChildItems(el, tag, role) {
 
 const CLASS_AS_NAME_LIMIT = 40;
 
+/** @param {Element} el */
+const classAsName = (el) => truncate(attributeOf(el, "class"), CLASS_AS_NAME_LIMIT);
+
 /**
  * Marks an item that has no control's role as clickable, unless there is nothing of it to see.
  * @param {Item} item
@@ -313,7 +316,7 @@ function markClickable(item, holdsUsable) {
   item.usable = true;
   if (!holdsUsable) item.sourceText = collapseSpace(builtIns(el).textContent ?? "");
   // Often only the class tells one icon from another.
-  if (isEmpty) item.name ||= nameOf(el, "", true) || truncate(attributeOf(el, "class"), CLASS_AS_NAME_LIMIT);
+  if (isEmpty) item.name ||= nameOf(el, "", true) || classAsName(el);
 }
 
 /**
