@@ -173,8 +173,14 @@ func (b *combobox) keepText(wanted optionChoice, searched optionsView, left comb
 	if err := holdsText(b.call); err != nil {
 		return err
 	}
-	if _, err := returnToComboboxRequest.query(b.call, b.document, none{}); err != nil || searched.Count == 0 {
+	if _, err := returnToComboboxRequest.query(b.call, b.document, none{}); err != nil {
 		return err
+	}
+	if searched.Count == 0 {
+		if !b.IsSearchBox {
+			b.call.note(b.Name + " offered no option, so the text is only typed; a field for tags may need a Return")
+		}
+		return nil
 	}
 	b.call.note(b.Name + " keeps the text as its value, so no suggestion was chosen; to choose one, click it")
 	view, err := b.view(wanted)
