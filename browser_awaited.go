@@ -1,6 +1,7 @@
 package main
 
 import (
+	"hash/fnv"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ const (
 	// A long poll is a request that lasted longPollTime, and whose like begins within renewalTime of its end.
 	longPollTime = time.Second
 	renewalTime  = 100 * time.Millisecond
+	// timesForPolling is how often a page has to send the very same request unprompted for that to count as polling.
+	timesForPolling = 2
 	// streamLimit is how long a body that the page reads as a stream is waited for. It may be a feed.
 	streamLimit = time.Second
 	// maxRememberedEndpoints bounds what is known of a tab's earlier requests.
@@ -44,15 +47,45 @@ type endpointHistory struct {
 func (r *webRequest) isByScript() bool { return r.Type == "fetch" || r.Type == "xhr" }
 
 // classifyLocked decides whether a request that has just begun is waited for, and whether an action set it off.
-func (l *networkLog) classifyLocked(r *webRequest) {
+func (l *networkLog) classifyLocked(r *webRequest, sent *network.Request) {
+	t := l.tab
 	history := l.history[r.endpoint()]
-	isRenewal := r.began.Sub(history.polled) < renewalTime
-	if isRenewal || r.Type != documentRequest && !l.tab.gate.remembers(r.site) {
+	r.isRenewal = r.began.Sub(history.polled) < renewalTime
+	isApproved := t.gate.remembers(r.site)
+	if r.isRenewal || r.Type != documentRequest && !isApproved {
 		return
 	}
-	r.action = l.tab.activity.causeLocked()
 	r.awaited = !history.isSlow
 	r.isUntold = history.isSlow
+	switch {
+	case l.isTopDocument(r) && t.opener != nil && t.navigation.documents == 0 && isApproved:
+		r.action = t.opener.activity.actions // a form that is sent to a new tab
+	case l.isPollingLocked(r, sent):
+	case isApproved || l.isTopDocument(r):
+		r.action = t.activity.causeLocked()
+	}
+}
+
+// isPollingLocked reports whether a request is one that the page keeps sending by itself, and counts it if it may be.
+// Pages also poll by POST, and at the address that takes their writes, so the body has to be the same too.
+func (l *networkLog) isPollingLocked(r *webRequest, sent *network.Request) bool {
+	isBodyKnown := !sent.HasPostData || len(sent.PostDataEntries) == 1 && len(sent.PostDataEntries[0].Bytes) > 0
+	if !r.isByScript() || r.Method != http.MethodPost || !isBodyKnown {
+		return false
+	}
+	hash := fnv.New64a()
+	hash.Write([]byte(sent.URL))
+	for _, entry := range sent.PostDataEntries {
+		hash.Write(entry.Bytes)
+	}
+	fingerprint := hash.Sum64()
+	if l.tab.activity.causeLocked() == 0 {
+		if len(l.unprompted) >= maxRememberedEndpoints {
+			clear(l.unprompted)
+		}
+		l.unprompted[fingerprint]++
+	}
+	return l.unprompted[fingerprint] >= timesForPolling
 }
 
 // rememberLocked records how a script's request went, once it is answered or has been given up on.
@@ -61,7 +94,9 @@ func (l *networkLog) rememberLocked(r *webRequest, isSlow bool) {
 		return
 	}
 	history := endpointHistory{isSlow: isSlow}
-	if !r.awaited && r.Status != 0 && !r.isWrite() && time.Since(r.began) >= longPollTime {
+	// A long poll is answered at once if there is news. One that an action happened to begin looks like a write at first.
+	wasLong := !r.awaited && (!r.isWrite() || r.wasReported) && time.Since(r.began) >= longPollTime
+	if r.Status != 0 && (wasLong || r.isRenewal) {
 		history.polled = time.Now()
 	}
 	if len(l.history) >= maxRememberedEndpoints {

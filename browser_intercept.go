@@ -48,7 +48,7 @@ func (m *tabManager) holdLocked(r heldRequest) {
 	case r.FrameID == t.frames.top.id:
 		t.checkDestinationLocked(r)
 	default:
-		r.proceed()
+		go t.proceedAfterWrites(r, t.earlierWritesLocked(r.FrameID))
 	}
 }
 
@@ -60,13 +60,13 @@ func (t *tab) checkDestinationLocked(r heldRequest) {
 		t.navigation.phase = navigationPending
 		t.navigation.destination = r.Request.URL
 	}
+	writes := t.earlierWritesLocked(r.FrameID)
 	go func() {
 		err := recovering("approving a navigation", func() error {
 			return t.gate.allowSite(context.Background(), siteOf(r.Request.URL, ""))
 		})
 		if err == nil {
-			t.finishEarlierWrites(context.Background())
-			r.proceed()
+			t.proceedAfterWrites(r, writes)
 			return
 		}
 		t.withLock(func() { t.navigation.refusal = err })

@@ -36,7 +36,9 @@ func (m *tabManager) finishActions(ctx context.Context) {
 
 func finishInTurn(ctx context.Context, t *tab) error {
 	var hasWork bool
-	t.withLock(func() { hasWork = t.activity.actedOn != nil || t.activity.isCause })
+	t.withLock(func() {
+		hasWork = t.activity.actedOn != nil || t.activity.isCause || t.network.findLocked(isSubmittedForm) != nil
+	})
 	if !hasWork {
 		return nil
 	}

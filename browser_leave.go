@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
+
+	"github.com/chromedp/cdproto/cdp"
 )
 
 // Leaving a page cancels its requests and its timers. So what an action set off is finished before a navigation,
@@ -33,13 +34,19 @@ func (t *tab) finishEarlier(c *call) error {
 func (t *tab) waitUntilReady(c *call) error {
 	var isNew bool
 	t.withLock(func() {
-		isOnItsWay := t.navigation.phase == navigationRequested || t.navigation.awaitsDocumentLocked()
+		isOnItsWay := t.navigation.phase == navigationRequested || t.navigation.awaitsDocumentLocked() ||
+			t.network.findLocked(isSubmittedForm) != nil
 		isNew = (t.activity.isNewDocument || isOnItsWay) && t.obstacleLocked() == nil
 	})
 	if !isNew {
 		return nil
 	}
 	return t.settle(c)
+}
+
+// isSubmittedForm also finds a frame's form, which a second submission or a link in that frame would cancel.
+func isSubmittedForm(r *webRequest) bool {
+	return r.Type == documentRequest && r.isWrite() && r.awaited
 }
 
 // prepareToLeave fails, once, if leaving would cancel a write.
@@ -61,7 +68,7 @@ func (t *tab) prepareToLeave(c *call) error {
 				"wait for it, or make this call again to leave anyway", t.id, r.endpoint(), ageOf(r))
 			return
 		}
-		t.network.reportCancelledLocked(anyAction)
+		t.network.reportCancelledLocked(anyRequest)
 		t.activity.endCauseLocked()
 	})
 	return err
@@ -73,7 +80,7 @@ func ageOf(r *webRequest) time.Duration { return time.Since(r.began).Round(time.
 func (a *activity) finish(ctx context.Context, limit time.Duration) error {
 	t := a.tab
 	for range maxFinishRounds {
-		waited, err := t.network.waitForWrites(ctx, anyAction, limit)
+		waited, err := t.network.waitForWrites(ctx, anyRequest, limit)
 		if err != nil {
 			return err
 		}
@@ -110,24 +117,26 @@ func (a *activity) waitForCausedDocument(ctx context.Context) error {
 	return t.navigation.waitUsableWithin(ctx, usableLimit-age)
 }
 
-// anyAction stands for the writes of all actions, where one would say "those before this action".
-const anyAction = math.MaxInt
+// A requestFilter says which requests are meant.
+type requestFilter func(*webRequest) bool
 
-func (r *webRequest) isUnansweredWrite(beforeAction int) bool {
-	return r.isWrite() && r.Status == 0 && r.action < beforeAction
-}
+func anyRequest(*webRequest) bool { return true }
+
+func (r *webRequest) isUnansweredWrite() bool { return r.isWrite() && r.Status == 0 }
 
 func (l *networkLog) unansweredWriteLocked() *webRequest {
-	return l.findLocked(func(r *webRequest) bool { return r.isUnansweredWrite(anyAction) })
+	return l.findLocked((*webRequest).isUnansweredWrite)
 }
 
 // waitForWrites waits until each write is answered or is as old as limit, and reports whether it saw an answer come.
-func (l *networkLog) waitForWrites(ctx context.Context, beforeAction int, limit time.Duration) (waited bool, _ error) {
+func (l *networkLog) waitForWrites(
+	ctx context.Context, isMeant requestFilter, limit time.Duration,
+) (waited bool, _ error) {
 	t := l.tab
 	var writes []*webRequest
 	t.withLock(func() {
 		for _, r := range l.inFlight {
-			if r.isUnansweredWrite(beforeAction) && !r.wasReported {
+			if r.isUnansweredWrite() && isMeant(r) && !r.wasReported {
 				writes = append(writes, r)
 			}
 		}
@@ -147,7 +156,7 @@ func (l *networkLog) waitForWrites(ctx context.Context, beforeAction int, limit 
 // reportUnansweredLocked tells of the writes that outlast a job.
 func (l *networkLog) reportUnansweredLocked() {
 	for _, r := range l.inFlight {
-		if r.isUnansweredWrite(anyAction) && !r.wasReported && l.tab.obstacleLocked() == nil {
+		if r.isUnansweredWrite() && !r.wasReported && l.tab.obstacleLocked() == nil {
 			r.wasReported = true
 			l.tab.notef("has no answer to %s after %v; do not send it again, and stay on the page until it has one",
 				r.endpoint(), ageOf(r))
@@ -156,19 +165,26 @@ func (l *networkLog) reportUnansweredLocked() {
 }
 
 // reportCancelledLocked tells of the writes that the page is leaving behind.
-func (l *networkLog) reportCancelledLocked(beforeAction int) {
+func (l *networkLog) reportCancelledLocked(isMeant requestFilter) {
 	for _, r := range l.inFlight {
-		if r.isUnansweredWrite(beforeAction) {
+		if r.isUnansweredWrite() && isMeant(r) {
 			r.action = 0
 			l.tab.notef("left its page with no answer to %s, which may or may not have taken effect", r.endpoint())
 		}
 	}
 }
 
-// finishEarlierWrites holds a navigation of the page's own, such as a link's, behind the writes of earlier actions.
-func (t *tab) finishEarlierWrites(ctx context.Context) {
-	var action int
-	t.withLock(func() { action = t.activity.actions })
-	_, _ = t.network.waitForWrites(ctx, action, writeLimit) // it fails only if the tab is gone
-	t.withLock(func() { t.network.reportCancelledLocked(action) })
+// earlierWritesLocked picks the writes of earlier actions that a frame's navigation would cancel.
+func (t *tab) earlierWritesLocked(leaving cdp.FrameID) requestFilter {
+	action := t.activity.actions
+	return func(r *webRequest) bool {
+		return r.isUnansweredWrite() && r.action < action && (leaving == t.frames.top.id || leaving == r.frame)
+	}
+}
+
+// proceedAfterWrites holds a navigation of the page's own, such as a link's, behind writes.
+func (t *tab) proceedAfterWrites(r heldRequest, writes requestFilter) {
+	_, _ = t.network.waitForWrites(context.Background(), writes, writeLimit) // it fails only if the tab is gone
+	t.withLock(func() { t.network.reportCancelledLocked(writes) })
+	r.proceed()
 }

@@ -103,6 +103,8 @@ func (n *navigation) arrivedLocked(e page.EventFrameNavigated) {
 	t.crashed = false
 	t.chooser = nil
 	t.activity.documentArrivedLocked()
+	t.notices.pageLeftLocked()
+	clear(t.network.unprompted)
 	if e.Frame.URL != blankPage {
 		t.frames.openerSite = ""
 	}

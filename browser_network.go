@@ -21,6 +21,7 @@ type networkLog struct {
 	changes    int  // counts each time that a request began or ended
 	isWatching bool // for the dialog of HTTP authentication
 	history    map[endpoint]endpointHistory
+	unprompted map[uint64]int // by fingerprint, how often the page has sent a request with no action before it
 }
 
 type webRequest struct {
@@ -39,6 +40,7 @@ type webRequest struct {
 	ageAtLook time.Duration // when the tab was last checked for a dialog that this request may have opened
 	action    int           // the number of the action that set it off, or 0
 
+	isRenewal    bool // it carries a long poll on
 	awaited      bool // settling waits for it
 	awaitsReader bool // settling will wait for its body if the page reads that
 	isUntold     bool // it is not waited for though it matters, and no note has said so
@@ -91,7 +93,7 @@ func (l *networkLog) beganLocked(from *worker, e network.EventRequestWillBeSent)
 	if slices.Contains(untrackedRequestTypes, r.Type) {
 		return
 	}
-	l.classifyLocked(r)
+	l.classifyLocked(r, e.Request)
 	l.watchForAuthDialogLocked()
 	l.inFlight[e.RequestID] = r
 	l.changes++
@@ -133,12 +135,12 @@ func (l *networkLog) endedLocked(id network.RequestID, failure string) {
 }
 
 // forgetLocked stops tracking requests whose end the browser will not report.
-func (l *networkLog) forgetLocked(matches func(*webRequest) bool) {
+func (l *networkLog) forgetLocked(matches requestFilter) {
 	maps.DeleteFunc(l.inFlight, func(_ network.RequestID, r *webRequest) bool { return matches(r) })
 }
 
 // findLocked returns a request in flight that matches, or nil.
-func (l *networkLog) findLocked(matches func(*webRequest) bool) *webRequest {
+func (l *networkLog) findLocked(matches requestFilter) *webRequest {
 	for _, r := range l.inFlight {
 		if matches(r) {
 			return r

@@ -18,6 +18,7 @@ type notice struct {
 	world       world
 	printedFrom int  // how long the reply's text was when it appeared
 	isFixture   bool // it came with a page that no action led to, so it matters only if it passes
+	isAnswer    bool // it appeared while the page responded to an action
 	hasPassed   bool
 }
 
@@ -29,7 +30,8 @@ type noticeLog struct {
 }
 
 const (
-	alertNotice = "alert"
+	alertNotice  = "alert"
+	statusNotice = "status"
 
 	maxKeptNotices = 100
 	// maxToldNotices is how many of a tab's notices one reply has. Alerts are kept before others, and then the latest.
@@ -49,6 +51,7 @@ func (l *noticeLog) appearedLocked(f *frame, n *notice) {
 	}
 	n.world = f.isolated
 	n.printedFrom = t.manager.out.printedLength()
+	n.isAnswer = t.activity.causeLocked() != 0
 	if n.AtLoad {
 		isBanner := slices.Contains(l.banners, n.text())
 		n.isFixture = isBanner || !t.activity.documentIsByAction
@@ -67,6 +70,15 @@ func (l *noticeLog) appearedLocked(f *frame, n *notice) {
 func (l *noticeLog) passedLocked(f *frame, id int) {
 	for _, n := range l.untold {
 		if n.ID == id && n.world == f.isolated {
+			n.hasPassed = true
+		}
+	}
+}
+
+// pageLeftLocked has the statuses told that answered an action, since no observation can show them any more.
+func (l *noticeLog) pageLeftLocked() {
+	for _, n := range l.untold {
+		if n.Kind == statusNotice && n.isAnswer {
 			n.hasPassed = true
 		}
 	}

@@ -71,9 +71,10 @@ func (m *tabManager) newTabLocked(b *browser, targetID cdptarget.ID, sessionID c
 	t.frames.top = t.frames.getLocked(cdp.FrameID(targetID)) // a tab's own id is that of its top frame
 	t.navigation.tab = t
 	t.network = networkLog{
-		tab:      t,
-		inFlight: map[network.RequestID]*webRequest{},
-		history:  map[endpoint]endpointHistory{},
+		tab:        t,
+		inFlight:   map[network.RequestID]*webRequest{},
+		history:    map[endpoint]endpointHistory{},
+		unprompted: map[uint64]int{},
 	}
 	t.liveness = liveness{tab: t, probes: map[cdpSession]*probe{}, walking: map[cdpSession]bool{}}
 	t.console.tab = t

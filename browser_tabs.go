@@ -50,6 +50,7 @@ func (m *tabManager) tabOfFrameLocked(id cdp.FrameID) *tab {
 func (m *tabManager) forgetLocked(t *tab, why error) {
 	t.gone = why
 	t.dialogs.removeListenersLocked()
+	t.notices.pageLeftLocked()
 	t.notices.tellLocked()
 	maps.DeleteFunc(m.workers, func(_ cdpSession, w *worker) bool { return w.tab == t })
 	m.tabs = slices.DeleteFunc(m.tabs, func(other *tab) bool { return other == t })

@@ -14,10 +14,15 @@ function swallowProbe(event) {
 
 addEventListener("keyup", swallowProbe, true);
 
-/** Reports whether a key would come to this document, and not to one of its frames. */
+/** The list of a select, and the picker of a date or a colour, take the keys while they are open. */
+const OPEN_PICKERS = ":is(select:open, input:open)";
+const EMBEDDERS = "iframe, frame, object, embed";
+
+/** Reports whether a key would come to this document, and not to one of its frames or pickers. */
 function getsKeys() {
   const focused = focusedElement();
-  return callbacksRun() && !(focused && roleOf(focused) === "iframe");
+  if (focused && builtIns(focused).matches(`${EMBEDDERS}, ${OPEN_PICKERS}`)) return false;
+  return callbacksRun() && !document.querySelector(OPEN_PICKERS);
 }
 
 function beginInputProbe() {

@@ -66,6 +66,18 @@ const watchMarked = (el) => watch(el, builtIns(el).matches(ALERT_ELEMENTS) ? "al
 function watchMarkedWithin(root) {
   if (builtIns(root).matches(MESSAGE_ELEMENTS)) watchMarked(root);
   for (const el of [...builtIns(root).querySelectorAll(MESSAGE_ELEMENTS)].slice(-MAX_WATCHED)) watchMarked(el);
+  watchShadowOf(root);
+}
+
+/**
+ * An observer does not see into a shadow root, and a toast may be a component that has its message in one.
+ * @param {Element} host
+ */
+function watchShadowOf(host) {
+  const shadow = shadowOf(host);
+  if (!shadow) return;
+  noticeObserver.observe(shadow, CONTENT_CHANGES);
+  for (const child of shadow.children) watchMarkedWithin(child);
 }
 
 /** @param {MutationRecord[]} records */
@@ -120,7 +132,8 @@ function readNotices(atLoad = false) {
     if (isNews(entry, text)) {
       if (entry.id && hasPassed(entry)) reportToRuntime({ passed: entry.id });
       // What takes the place of an unmarked text is the element's usual content.
-      const isMessage = text !== "" && !(entry.kind === "text" && entry.id);
+      const isUsualContent = entry.kind === "text" && entry.id;
+      const isMessage = text !== "" && !isUsualContent && !(entry.kind === "status" && tellsOfProgress(text));
       entry.id = isMessage ? ++lastNoticeId : 0;
       entry.shownAt = performance.now();
       if (isMessage) reportToRuntime({ notice: { id: entry.id, kind: entry.kind, lines: linesOf(el), atLoad } });
@@ -152,6 +165,9 @@ function isToldElsewhere(el, kind) {
   return Boolean(outerAlert && watched.get(outerAlert)?.text);
 }
 
+/** @param {string} text */
+const tellsOfProgress = (text) => /(\.\.\.|…)$|^loading\b/i.test(text);
+
 /**
  * Reports whether a message that is no longer in its element is one that a person would have seen come and go.
  * @param {Watched} entry
@@ -159,8 +175,7 @@ function isToldElsewhere(el, kind) {
 function hasPassed({ kind, text, shownAt }) {
   if (kind === "alert") return true;
   const life = performance.now() - shownAt;
-  const tellsOfProgress = /(\.\.\.|…)$|^loading\b/i.test(text);
-  if (tellsOfProgress || life < MIN_READABLE_MS) return false;
+  if (tellsOfProgress(text) || life < MIN_READABLE_MS) return false;
   if (kind === "status") return true;
   if (lastInputAt > shownAt || life > TEXT_WINDOW_MS) return false;
   const wasDrawnAgain = collapseSpace(document.body?.innerText ?? "").includes(text);
@@ -189,7 +204,6 @@ function flushNotices() {
 function recordInputForNotices(event) {
   if (noticeTimer && event.type !== "input") readNotices(); // What is there now came before this input.
   lastInputAt = performance.now();
-  // An observer does not see into a shadow root.
   for (const node of event.composedPath()) {
     if (node instanceof ShadowRoot) noticeObserver.observe(node, CONTENT_CHANGES);
   }
@@ -199,6 +213,7 @@ function startWatchingNotices() {
   noticeObserver.observe(document, CONTENT_CHANGES);
   if (!document.documentElement) return;
   watchMarkedWithin(document.documentElement);
+  for (const child of document.body?.children ?? []) watchShadowOf(child);
   if (watched.size) readNotices(true);
 }
 
