@@ -29,10 +29,12 @@ let cancelled;
 /** How many timers lie between the last activity and the running code. It is Infinity in background work. */
 let chainLength = 0;
 let activityCount = 0;
+let lastActivityAt = -Infinity;
 
 function markActivity() {
   chainLength = 0;
   activityCount++;
+  lastActivityAt = native.now();
 }
 
 for (const type of INPUT_EVENTS) addEventListener(type, markActivity, { capture: true, passive: true });
@@ -43,6 +45,15 @@ const tellIsolatedWorld = performance.dispatchEvent.bind(performance);
  * @param {string} [detail]
  */
 const announce = (type, detail) => tellIsolatedWorld(new native.CustomEvent(type, { detail }));
+
+/**
+ * @param {string} key
+ * @param {Timer} timer
+ */
+function beginTimer(key, timer) {
+  timers[key] = timer;
+  if (timer.awaited && awaitedTimers++ === 0) announce("cuad:timers-began");
+}
 
 /**
  * Forgets a timer that has run or was cancelled, and returns it.
@@ -91,8 +102,7 @@ function trackTimers(start, cancel, kind) {
     const time = native.now();
     const since = putOffSince(delay, time);
     const awaited = chainLength < MAX_CHAIN_LENGTH && time - since < LONG_TIMER_MS;
-    timers[kind + id] = { delay, awaited, since, activity: activityCount };
-    if (awaited && awaitedTimers++ === 0) announce("cuad:timers-began");
+    beginTimer(kind + id, { delay, awaited, since, activity: activityCount });
     return id;
   });
   hook(window, cancel, (original, args) => {
