@@ -94,7 +94,7 @@ func (l *networkLog) rememberLocked(r *webRequest, isSlow bool) {
 		return
 	}
 	history := endpointHistory{isSlow: isSlow}
-	// A long poll is answered at once if there is news. One that an action happened to begin looks like a write at first.
+	// A poll that an action happened to begin looks like a write at first. One that has news is answered at once.
 	wasLong := !r.awaited && (!r.isWrite() || r.wasReported) && time.Since(r.began) >= longPollTime
 	if r.Status != 0 && (wasLong || r.isRenewal) {
 		history.polled = time.Now()
