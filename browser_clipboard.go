@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -127,13 +126,11 @@ func clipboardEventOf(chord []keyName) clipboardEventType {
 	return ""
 }
 
-type clipboardEvent struct {
-	Type  clipboardEventType `json:"type"`
-	Texts map[string]string  `json:"data,omitempty"` // to paste, by their types
-}
-
-// clipboardEventRequest returns the texts that were copied, by their types.
-const clipboardEventRequest pageRequest[clipboardEvent, map[string]string] = "clipboardEvent"
+// Both requests deal in texts by their types.
+const (
+	copySelectionRequest pageRequest[clipboardEventType, map[string]string] = "copySelection"
+	pasteRequest         pageRequest[map[string]string, entryPlan]          = "paste"
+)
 
 // useClipboard copies to the runtime's clipboard, or pastes from it, at the focus.
 func (d *document) useClipboard(c *call, kind clipboardEventType) error {
@@ -145,27 +142,19 @@ func (d *document) useClipboard(c *call, kind clipboardEventType) error {
 		}
 		return effect(c)
 	}
-	copied, err := d.fireClipboardEvent(c, clipboardEvent{Type: kind})
-	if len(copied) == 0 {
+	if _, err := d.beginGesture(c); err != nil {
+		return err
+	}
+	copied, err := copySelectionRequest.verify(c, d, kind)
+	if copied == nil || len(*copied) == 0 {
 		return err
 	}
 	var entries []clipboardEntry
-	for _, textType := range slices.Sorted(maps.Keys(copied)) {
-		entries = append(entries, clipboardEntry{Type: textType, Text: new(copied[textType])})
+	for _, textType := range slices.Sorted(maps.Keys(*copied)) {
+		entries = append(entries, clipboardEntry{Type: textType, Text: new((*copied)[textType])})
 	}
 	m.setClipboard(entries)
 	return err
-}
-
-func (d *document) fireClipboardEvent(ctx context.Context, event clipboardEvent) (map[string]string, error) {
-	if _, err := d.beginGesture(ctx); err != nil {
-		return nil, err
-	}
-	copied, err := clipboardEventRequest.verify(ctx, d, event)
-	if copied == nil {
-		return nil, err
-	}
-	return *copied, err
 }
 
 func (t *tab) paste(c *call, on target, text string, format pasteFormat) (check, error) {
@@ -181,7 +170,19 @@ func (t *tab) paste(c *call, on target, text string, format pasteFormat) (check,
 }
 
 // pasteTexts pastes at the focus, and returns the check that the text has arrived.
-func (d *document) pasteTexts(ctx context.Context, texts map[string]string) (check, error) {
-	_, err := d.fireClipboardEvent(ctx, clipboardEvent{pasteEvent, texts})
+func (d *document) pasteTexts(c *call, texts map[string]string) (check, error) {
+	err := d.sendPaste(c, texts)
 	return d.checkEntry(textEntry{text: texts[plainTextType]}), err
+}
+
+func (d *document) sendPaste(c *call, texts map[string]string) error {
+	if _, err := d.beginGesture(c); err != nil {
+		return err
+	}
+	plan, err := pasteRequest.verify(c, d, texts)
+	if plan == nil || plan.Way == "" {
+		return err
+	}
+	_, err = d.sendText(c, *plan, texts[plainTextType])
+	return err
 }

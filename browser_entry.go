@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -25,6 +26,8 @@ const (
 type entryPlan struct {
 	Way      entryWay `json:"way"`
 	KeysSent int      `json:"keysSent"` // how many characters it has had already
+	// Announced is how many characters get a key before they are inserted. See embed/js/page/announced-keys.js.
+	Announced int `json:"announced"`
 }
 
 // A textEntry is a text on its way into a field.
@@ -75,11 +78,37 @@ func (d *document) sendText(c *call, plan entryPlan, text string) (*document, er
 	case byKeyPresses:
 		return d.typeKeys(c, string([]rune(text)[plan.KeysSent:]))
 	case byPaste:
-		_, err := d.fireClipboardEvent(c, clipboardEvent{pasteEvent, map[string]string{plainTextType: text}})
-		return d, err
-	default:
-		return d, d.replaceSelection(c, text)
+		return d, d.sendPaste(c, map[string]string{plainTextType: text})
 	}
+	if plan.Announced > 0 {
+		return d, d.insertAfterKeys(c, text, []rune(text)[:plan.Announced])
+	}
+	return d, d.replaceSelection(c, text)
+}
+
+// insertAfterKeys presses keys, inserts a text, and releases the last key.
+func (d *document) insertAfterKeys(ctx context.Context, text string, announced []rune) error {
+	keys, err := d.beginGesture(ctx)
+	if err != nil {
+		return err
+	}
+	for _, r := range announced {
+		keys.keysDown([]keyName{keyOfRune(r)})
+	}
+	movedOn, err := keys.waitForReplies(ctx)
+	if err != nil {
+		return err
+	}
+	if movedOn {
+		return errors.New("the page opened a dialog or went away at a key, so the text was not entered; observe")
+	}
+	g, err := d.beginGesture(ctx)
+	if err != nil {
+		return err
+	}
+	g.insertText(text)
+	g.keysUp([]keyName{keyOfRune(announced[len(announced)-1])})
+	return g.wait(ctx)
 }
 
 func (d *document) replaceSelection(ctx context.Context, text string) error {

@@ -1,51 +1,82 @@
-// A field that listens only to keys would show inserted text, and know nothing of it. So the keys of a short text are
-// announced by events, which insert nothing and cost no round trip. If the page takes the first for itself, as a till
-// does that fills in its own display, the rest follows by real keys.
-
-/** Nobody builds a longer text from single keys. */
-const MAX_ANNOUNCED_KEYS = 64;
-
-/** @param {string} key */
-function keyEventInit(key) {
-  const upper = key.toUpperCase();
-  if (/^\d$/.test(key)) return { key, code: `Digit${key}`, keyCode: key.charCodeAt(0) };
-  if (/^[a-z]$/i.test(key)) return { key, code: `Key${upper}`, keyCode: upper.charCodeAt(0), shiftKey: key === upper };
-  return { key };
-}
+// A field that listens only to keys would show inserted text, and know nothing of it. So Go presses the keys of a short
+// text before it inserts the text, and this file keeps those keys from typing. If the page takes them for itself, as a
+// till does that fills in its own display, they do type, and the insertion is held back instead.
+//
+// Only the last key is released, after the insertion. At each release, a page may submit a value that is complete.
 
 /**
- * Announces the keys of an entry. If the page takes them over, it changes the entry's way to keys, and returns how
- * many characters of the text the page has had. Else it returns 0.
+ * The keys that come before an insertion.
+ * @typedef {object} Announcement
+ * @property {number} count how many characters of the text get a key
+ * @property {KeyboardEvent[]} events those that have come so far
+ * @property {boolean} isTyping whether the input of the last key has yet to come
+ * @property {boolean} isTakenOver whether the page has turned out to work by keys
+ */
+
+/** Nobody builds a longer text from single keys. It is as long as the number of a bank account. */
+const MAX_ANNOUNCED_KEYS = 34;
+
+/**
+ * Gets ready for the keys of an entry, and returns how many characters of its text are to get one.
  * @param {Entry} entry
  */
-function announceKeys(entry) {
+function expectKeys(entry) {
   const { el, text, before } = entry;
-  if (!(el instanceof HTMLInputElement) || roleOf(el) === "combobox" || text.length > MAX_ANNOUNCED_KEYS) return 0;
-  let sent = "";
-  for (const key of text) {
-    // At such a key, a field for tags would make one of the text that is about to be replaced.
-    if (before && /[\s,;]/.test(key)) break;
-    const init = keyEventInit(key);
-    const charCode = key.codePointAt(0);
-    const isCancelled =
-      sendKeyEvent(el, "keydown", init) || sendKeyEvent(el, "keypress", { ...init, keyCode: charCode, charCode });
-    entry.keysDown.push(init);
-    const isFirstOfWord = /[a-z\d]/i.test(key) && !/[a-z\d]/i.test(sent);
-    sent += key;
-    if ((isCancelled && isFirstOfWord) || el.value !== before || focusedElement() !== el) {
-      releaseKeys(entry);
-      entry.way = "keys";
-      entry.ways = ["insert"];
-      return [...sent].length;
-    }
-  }
-  return 0;
+  if (!(el instanceof HTMLInputElement) || isSecret(el) || roleOf(el) === "combobox") return 0;
+  // At a separator, a field for tags would make one of what it holds, which is not yet the text.
+  const count = text.search(before ? /[^!-~]|[,;]|$/ : /[^ -~]|[,;]|$/);
+  if (!count || text.length > MAX_ANNOUNCED_KEYS) return 0;
+  entry.announcement = { count, events: [], isTyping: false, isTakenOver: false };
+  addEventListener("keydown", recordAnnouncedKey, true);
+  addEventListener("keypress", recordAnnouncedKey, true);
+  return count;
+}
+
+/** @param {KeyboardEvent} event */
+function recordAnnouncedKey(event) {
+  if (!entry?.announcement || !event.isTrusted) return;
+  const { announcement } = entry;
+  announcement.isTakenOver ||= worksByKeys(entry, announcement.events);
+  announcement.events.push(event);
+  announcement.isTyping = event.type === "keypress";
 }
 
 /**
- * Lets go of the keys that were announced. Some pages read a field only then.
+ * Reports whether the page has acted on the keys so far. Many an ordinary field refuses a sign or a space.
+ * @param {Entry} entry
+ * @param {KeyboardEvent[]} events
+ */
+function worksByKeys({ el, before }, events) {
+  const ofWords = events.filter(({ key }) => /^[a-z\d]$/i.test(key));
+  const isFirstCancelled = ofWords.some(({ key, defaultPrevented }) => defaultPrevented && key === ofWords[0].key);
+  return isFirstCancelled || enteredText(el) !== before || focusedElement() !== el;
+}
+
+/**
+ * Reports whether some input would enter the text a second time.
  * @param {Entry} entry
  */
-function releaseKeys({ el, keysDown }) {
-  for (const init of keysDown.splice(0)) sendKeyEvent(el, "keyup", init);
+function isSurplusInput(entry) {
+  const { announcement } = entry;
+  if (!announcement) return false;
+  const { events, isTyping } = announcement;
+  announcement.isTakenOver ||= worksByKeys(entry, events);
+  announcement.isTyping = false;
+  if (isTyping && !events[events.length - 1].defaultPrevented) return !announcement.isTakenOver;
+  if (!announcement.isTakenOver) entry.announcement = undefined;
+  return announcement.isTakenOver;
+}
+
+/**
+ * Ends the announcement of an entry. If the page has taken the keys over, the rest of the text has to follow by keys,
+ * and this returns the plan for that.
+ * @param {Entry} entry
+ */
+function endAnnouncement(entry) {
+  const { announcement } = entry;
+  entry.announcement = undefined;
+  if (!announcement?.isTakenOver) return undefined;
+  entry.way = "keys";
+  entry.ways = ["insert"];
+  return { way: entry.way, keysSent: announcement.count };
 }

@@ -19,17 +19,12 @@ function sendClipboardEvent(el, type, texts = {}) {
 }
 
 /**
- * Copies, cuts or pastes at the focus. The page's listeners come first, and may do the work themselves.
- * @param {{type: "copy" | "cut" | "paste", data?: ClipboardTexts}} request
- * @returns {Promise<ClipboardTexts>} what was copied or cut
+ * Copies or cuts at the focus. The page's listeners come first, and may do the work themselves.
+ * @param {"copy" | "cut"} type
+ * @returns {ClipboardTexts} what was copied or cut
  */
-async function clipboardEvent({ type, data = {} }) {
-  if (type === "paste" && entry?.kind === "rich") await waitForSelectionToBeNoted();
+function copySelection(type) {
   const el = focusedElement() ?? document.body;
-  if (type === "paste") {
-    paste(el, data);
-    return {};
-  }
   const copied = sendClipboardEvent(el, type);
   if (copied.taken) return copied.data;
   const selected = isSecret(el) ? "" : String(getSelection());
@@ -39,11 +34,13 @@ async function clipboardEvent({ type, data = {} }) {
 }
 
 /**
- * Pastes in the place of the selection. Rich text gets the HTML, if there is any.
- * @param {Element} el the focused element
+ * Pastes at the focus. Rich text gets the HTML, if there is any. If keys have to come first, this leaves the text for
+ * Go to insert, and returns the plan for that.
  * @param {ClipboardTexts} data
  */
-function paste(el, data) {
+async function paste(data) {
+  if (entry?.kind === "rich") await waitForSelectionToBeNoted();
+  const el = focusedElement() ?? document.body;
   const text = data["text/plain"] ?? "";
   const html = isField(el) || isCodeEditor(el) ? "" : data["text/html"];
   const selectedLength = String(getSelection()).length;
@@ -53,22 +50,23 @@ function paste(el, data) {
   const { taken } = sendClipboardEvent(el, "paste", data);
   pasting.html = html;
   pasting.wasPasteTaken = taken;
-  if (taken || isOffer) return;
+  if (taken || isOffer) return {};
   const resolved = resolvedFocus(el);
   if (!takesText(el)) throw new Refusal(`${resolved.describe()} takes no pasted text`);
   checkWritable(resolved);
   if (isField(el)) checkTextFits(resolved, text, el.value.length - selectedLength);
-  if (!text && !html) return;
+  if (!text && !html) return {};
   if (isField(el) && isTerminal(el)) {
     // A terminal may have read the event without cancelling it. It would take inserted text for typing.
     el.setRangeText(text);
     dispatchPasteInput(el, text);
-    return;
+    return {};
   }
-  pasting.keysSent = announceKeys(pasting);
-  if (pasting.keysSent) return;
+  const announced = expectKeys(pasting);
+  if (announced) return { way: "insert", announced };
   const inserted = html ? insertHTML(el, html) : document.execCommand("insertText", false, text);
   if (!inserted) throw new Refusal(`${describeTag(el)} did not take the text`);
+  return {};
 }
 
 /**

@@ -277,5 +277,6 @@ const editRequests = {
   readBack,
   selectableText,
   selectRange,
-  clipboardEvent,
+  copySelection,
+  paste,
 };

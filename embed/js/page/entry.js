@@ -21,8 +21,7 @@
  * @property {string} [html] what is pasted in the place of the text
  * @property {string} [model] all the text that a code editor held, if it is being replaced
  * @property {boolean} [wasPasteTaken]
- * @property {KeyboardEventInit[]} keysDown the keys that were announced, and not yet released
- * @property {number} [keysSent] how many keys of a paste the page took, if the rest has to follow by keys
+ * @property {Announcement} [announcement]
  */
 
 /** @type {Entry | undefined} */
@@ -103,8 +102,14 @@ function keptText(el) {
 }
 
 /** @param {Event} event */
-function recordBeforeInput(event) {
-  if (entry) entry.input = event;
+function handleBeforeInput(event) {
+  if (!entry) return;
+  if (event.isTrusted && isSurplusInput(entry)) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  } else {
+    entry.input = event;
+  }
 }
 
 /** An entry that failed is never read back, so a page that keeps changing is watched only for this many nodes. */
@@ -149,9 +154,8 @@ function startEntry(el, text, { ways: [way, ...ways], replaces = false }) {
     boxes: codeBoxesFrom(el),
     added,
     observer,
-    keysDown: [],
   };
-  addEventListener("beforeinput", recordBeforeInput, true);
+  addEventListener("beforeinput", handleBeforeInput, true);
   rememberCaret(el);
   expectRename(el);
   return entry;
@@ -161,7 +165,4 @@ function startEntry(el, text, { ways: [way, ...ways], replaces = false }) {
  * Says how Go is to enter the text.
  * @param {Entry} entry
  */
-function firstWay(entry) {
-  const keysSent = entry.way === "insert" ? announceKeys(entry) : 0;
-  return { way: entry.way, keysSent };
-}
+const firstWay = (entry) => ({ way: entry.way, announced: entry.way === "insert" ? expectKeys(entry) : 0 });

@@ -37,7 +37,8 @@ function isInField(entry, field) {
   const { value, selectionStart, selectionEnd } = field;
   const expected = expectedText(entry).toWellFormed();
   if (value.toWellFormed() === expected) return true;
-  if (boxes.length > 1 && isSpreadOver(boxes, expected)) return true;
+  // A code may take the place of the one that the boxes held.
+  if (boxes.length > 1 && (isSpreadOver(boxes, expected) || (text.length > 1 && isSpreadOver(boxes, text)))) return true;
   if (entry.replaces) return false;
   // Such a field does not tell where its caret is, and trims its value.
   if (selectionStart === null)
@@ -298,13 +299,11 @@ async function readBack() {
       if (isPicker(el)) checkNotBlocked(current);
       return {};
     }
-    const { keysSent } = current;
-    current.keysSent = 0;
-    if (keysSent) next = way;
+    const restByKeys = endAnnouncement(current);
+    if (restByKeys) next = restByKeys.way;
     else if (way === "paste" && !current.wasPasteTaken) next = nextWay(current);
-    if (next) return { way: next, keysSent };
+    if (next) return restByKeys ?? { way: next };
     if (way !== "keys" && !current.wasPasteTaken) correctCaret(el, text);
-    releaseKeys(current);
     const { expected, held, note } = await readEntry(current);
     if (expected === undefined || held === undefined) return { note };
     next = nextWay(current);
