@@ -173,7 +173,16 @@ func noteUnchangedCheckbox(c *call, d *document) error {
 }
 
 func (t *tab) checkbox(c *call, on target) (checkbox, error) {
-	state, d, err := checkboxStateRequest.queryAt(c, t, on, targetOnly)
+	var state checkboxState
+	var d *document
+	err := withTarget(c, t, on, func(at *document, local target) (err error) {
+		d = at
+		state, err = checkboxStateRequest.query(c, d, local)
+		if isTemporary(err) {
+			_, _ = d.findHit(c, local, forPointing) // it hovers the row that may show the checkbox to the next try
+		}
+		return err
+	})
 	return checkbox{
 		name:    oneLine(state.Name),
 		checked: state.Checked,

@@ -31,7 +31,7 @@ function wrappersOf(start) {
   const wrappers = [start];
   for (let el = parentOf(start); el && wrappers.length <= MAX_COMBOBOX_DEPTH; el = parentOf(el)) {
     if (el === document.body || el instanceof HTMLFormElement) break;
-    if (builtIns(el).getBoundingClientRect().height > MAX_COMBOBOX_HEIGHT || fieldsIn(el).length > 1) break;
+    if (boxOf(el).height > MAX_COMBOBOX_HEIGHT || fieldsIn(el).length > 1) break;
     wrappers.push(el);
   }
   return wrappers;
@@ -103,7 +103,7 @@ function comboboxOf(el) {
     // A button that is not said to open a list may do anything, so its name is no sign.
     if (role === "button") return isDropList(builtIns(wrapper).nextElementSibling) ? wrapper : undefined;
     if (INTERACTIVE_ROLES.has(role) && role !== "textbox") return undefined;
-    if (!invitesClicks(wrapper) || builtIns(wrapper).getBoundingClientRect().height > MAX_COMBOBOX_HEIGHT) continue;
+    if (!invitesClicks(wrapper) || boxOf(wrapper).height > MAX_COMBOBOX_HEIGHT) continue;
     if (hasDropList(wrapper)) return wrapper;
     if (isNamedLikeCombobox(wrapper)) named = wrapper;
   }
@@ -151,9 +151,8 @@ const SAME_BOX_TOLERANCE = 4;
  * @param {Element} outline
  */
 function wholeOf(outline) {
-  const { height } = builtIns(outline).getBoundingClientRect();
-  const isSameBox = (/** @type {Element} */ el) =>
-    builtIns(el).getBoundingClientRect().height - height <= SAME_BOX_TOLERANCE;
+  const { height } = boxOf(outline);
+  const isSameBox = (/** @type {Element} */ el) => boxOf(el).height - height <= SAME_BOX_TOLERANCE;
   return wrappersOf(outline).findLast(isSameBox) ?? outline;
 }
 
@@ -171,7 +170,7 @@ function valueHolders(outline) {
 /** @param {Element} el */
 function isHiddenSelect(el) {
   if (!(el instanceof HTMLSelectElement)) return false;
-  return builtIns(el).getBoundingClientRect().height <= SAME_BOX_TOLERANCE || styleOf(el).clip !== "auto";
+  return boxOf(el).height <= SAME_BOX_TOLERANCE || styleOf(el).clip !== "auto";
 }
 
 /**

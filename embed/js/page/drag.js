@@ -153,7 +153,7 @@ function approachTo({ el, rects }, middle) {
  * @returns {Point}
  */
 function contentOriginOf(el) {
-  const { left, top } = builtIns(el).getBoundingClientRect();
+  const { left, top } = boxOf(el);
   return el === pagePane() ? [left, top] : [left - builtIns(el).scrollLeft, top - builtIns(el).scrollTop];
 }
 
@@ -170,3 +170,5 @@ function correctDropPoint() {
   const [x, y] = contentOriginOf(list);
   return hitOf([[aim[0] + x - before[0], aim[1] + y - before[1]]]);
 }
+
+const dragRequests = { markDestination, findDropPoints, correctDropPoint };

@@ -167,7 +167,8 @@ function beginFill(request) {
   if (isCheckable(el, roleOf(el)) && !request.steps) return { next: "check" };
   if (!takesText(el) && !isPicker(el)) {
     const subject = request.steps ? describe() : `Accessibility element ${request.index}, ${describe()},`;
-    throw new Refusal(`${subject} has no settable value`);
+    const advice = isField(el) ? "" : "; if it opens a list or a field, click it, and observe";
+    throw new Refusal(`${subject} has no settable value${advice}`);
   }
   if (isTerminal(el)) throw new Refusal(`${describe()} is a terminal, whose text cannot be replaced; use typeText`);
   checkWritable(resolved);
@@ -270,13 +271,4 @@ function focusPlace() {
   return { onElement: el !== null && (el !== document.body || takesText(el)) };
 }
 
-const editRequests = {
-  focusPlace,
-  beginFill,
-  beginInput,
-  readBack,
-  selectableText,
-  selectRange,
-  copySelection,
-  paste,
-};
+const editRequests = { focusPlace, beginFill, beginInput };

@@ -179,11 +179,14 @@ function selectInEditor(el, text, start, end) {
  */
 function editorValue(target) {
   const el = textBoxIn(target) ?? target;
-  const isComplete = isEditingHost(el) && !showsOnlyPart(el);
-  if (isComplete && !isCodeEditor(el)) return enteredText(el).toWellFormed();
-  if (!isCodeEditor(el)) return undefined;
+  if (!isCodeEditor(el)) {
+    if (!isEditingHost(el)) return undefined;
+    if (!showsOnlyPart(el)) return enteredText(el).toWellFormed();
+  }
   takeFocus(resolvedElement(el));
   const text = wholeText(el) ?? (showsOnlyPart(el) ? undefined : enteredText(el));
-  if (text === undefined) throw new Refusal(`${describeElement(el)} shows only a part of its text, and copies none`);
-  return text.toWellFormed();
+  if (text !== undefined) return text.toWellFormed();
+  throw new Refusal(
+    `${describeElement(el)} may show only a part of its text, and copies none; innerText has that part`,
+  );
 }

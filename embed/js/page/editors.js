@@ -8,7 +8,7 @@ const HIDDEN_FIELD_SIZE = 4;
 
 /** @param {Element} el */
 function isTiny(el) {
-  const { width, height } = builtIns(el).getBoundingClientRect();
+  const { width, height } = boxOf(el);
   return Math.min(width, height) <= HIDDEN_FIELD_SIZE;
 }
 
@@ -53,6 +53,8 @@ const hasLineBlocks = (el) => builtIns(el).firstElementChild instanceof HTMLDivE
 
 /** @type {WeakSet<Element>} The code editors that only their behaviour gave away. */
 const provenCodeEditors = new WeakSet();
+/** @type {WeakSet<Element>} The text boxes that were given more lines than they drew. */
+const provenPartial = new WeakSet();
 
 /**
  * Reports whether an element takes the input of a code editor of either kind.
@@ -84,7 +86,7 @@ function linesBoxOf(view) {
   traverse(view, true, (node) => {
     if (!isElement(node) || isField(node)) return undefined;
     if (styleOf(node).cursor !== "text") return true;
-    const { width, height } = builtIns(node).getBoundingClientRect();
+    const { width, height } = boxOf(node);
     if (width * height > largest.area && !isTiny(node)) largest = { el: node, area: width * height };
     return undefined;
   });
@@ -124,6 +126,16 @@ const MAX_LINE_PADDING_RATIO = 1.5;
  */
 const drawnText = (view) => drawnLines(linesBoxOf(view)).map(richText).join("\n").replace(/\n+$/, "");
 
+/** What editors draw in the place of folded lines. */
+const FOLD_MARK = /^"?[…⋯↔]"?$/;
+
+/** @param {Element} line */
+function hasFoldMark(line) {
+  const spans = [...builtIns(line).querySelectorAll("span")];
+  if (spans.some((span) => FOLD_MARK.test(span.textContent))) return true;
+  return spans.length > 0 && FOLD_MARK.test(getComputedStyle(spans[spans.length - 1], "::after").content);
+}
+
 /**
  * Reports whether editable lines have a gap: an empty block in the place of those out of view, or a fold.
  * @param {Element} host
@@ -132,9 +144,20 @@ function hasGap(host) {
   if (!hasLineBlocks(host)) return false;
   const fixedParts = builtIns(host).querySelectorAll(":scope > div, :scope > div > span");
   return [...fixedParts].some((part) => {
-    if (part.firstChild) return part.getAttribute("contenteditable") === "false" && part.textContent === "…";
+    if (part.firstChild) return part.getAttribute("contenteditable") === "false" && FOLD_MARK.test(part.textContent ?? "");
     return part instanceof HTMLElement && parseFloat(part.style.height || part.style.width) > 0;
   });
+}
+
+/**
+ * Reports whether editable lines may not be all that the editor has.
+ * @param {Element} host
+ */
+function mayLackLines(host) {
+  if (hasGap(host) || provenPartial.has(host)) return true;
+  const gutter = gutterBeside(host);
+  // An editor of an unknown build may leave out its last lines with no sign of it.
+  return Boolean(gutter && (!isCodeEditor(host) || skipsLines([gutter])));
 }
 
 /**
@@ -143,10 +166,11 @@ function hasGap(host) {
  */
 function showsOnlyPart(el) {
   const view = editorViewOf(el);
-  if (!view) return !isField(el) && hasGap(el);
+  if (!view) return !isField(el) && mayLackLines(el);
   const linesBox = linesBoxOf(view);
   const lines = drawnLines(linesBox);
   if (!lines.length) return Boolean(builtIns(view).querySelector("canvas")) && linesBox === view;
+  if (lines.some(hasFoldMark) || skipsLines(guttersIn(view, lines[0]))) return true;
   // Some box around the lines is as high as all of the text, so that the editor can scroll.
   const around = [];
   for (let outer = parentOf(lines[0]); outer && outer !== view; outer = parentOf(outer)) around.push(boxOf(outer));
@@ -178,15 +202,4 @@ function withoutDrawnLines(items, view) {
     }
   }
   return kept;
-}
-
-/**
- * Takes the line numbers beside a text box off the end of a list of items.
- * @param {Item[]} items
- * @param {Element} textBox
- */
-function dropGutter(items, textBox) {
-  const gutter = builtIns(textBox).previousElementSibling;
-  if (!gutter || !isAriaHidden(gutter) || !/^\P{L}*\d\P{L}*$/u.test(builtIns(gutter).textContent)) return;
-  while (items.length && encloses(gutter, items[items.length - 1].node)) items.pop();
 }

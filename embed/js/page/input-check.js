@@ -169,3 +169,5 @@ function inputOutcome() {
   clearInputOutcome();
   return report;
 }
+
+const inputCheckRequests = { inputOutcome, pressOutcome, missedInput };

@@ -11,10 +11,7 @@ const OPTION_SELECTOR = "[role=option], [role^=menuitem], [role=treeitem]";
 
 /** @param {Element} el */
 function isOnShow(el) {
-  return (
-    builtIns(el).checkVisibility({ visibilityProperty: true, opacityProperty: true }) &&
-    hasArea(builtIns(el).getBoundingClientRect())
-  );
+  return builtIns(el).checkVisibility({ visibilityProperty: true, opacityProperty: true }) && hasArea(boxOf(el));
 }
 
 const elementsOnShow = () => queryDeep(document, "*").filter(isOnShow);
@@ -44,8 +41,8 @@ function namedLists(control, outline) {
  * @param {Element} outline
  */
 function liesLikeList(el, outline) {
-  const box = builtIns(outline).getBoundingClientRect();
-  const { left, right, top, bottom } = builtIns(el).getBoundingClientRect();
+  const box = boxOf(outline);
+  const { left, right, top, bottom } = boxOf(el);
   if (top >= box.top - MIN_LIST_OVERHANG && bottom <= box.bottom + MIN_LIST_OVERHANG) return false;
   const distance = Math.max(top - box.bottom, box.top - bottom, left - box.right, box.left - right);
   return distance <= MAX_LIST_DISTANCE;
@@ -96,7 +93,7 @@ function optionsIn(list) {
  */
 function rowsOf(list) {
   /** @param {Element} el */
-  const hasNoRoom = (el) => styleOf(el).overflowY !== "visible" && !hasArea(builtIns(el).getBoundingClientRect());
+  const hasNoRoom = (el) => styleOf(el).overflowY !== "visible" && !hasArea(boxOf(el));
   const nodes = drawnTextNodes(list, hasNoRoom);
   /** @param {(el: Element) => boolean} isRow */
   const rowsBy = (isRow) => {
@@ -176,7 +173,7 @@ function paneOfOption(option, control) {
  */
 function scrollPastOption(pane, lastOption) {
   const before = builtIns(pane).scrollTop;
-  const distance = builtIns(lastOption).getBoundingClientRect().top - builtIns(pane).getBoundingClientRect().top;
+  const distance = boxOf(lastOption).top - boxOf(pane).top;
   builtIns(pane).scrollBy({ top: Math.max(distance, builtIns(pane).clientHeight / 2), behavior: "instant" });
   return builtIns(pane).scrollTop > before;
 }

@@ -149,5 +149,4 @@ function selectOptions(request) {
   return chooseOptions(el, chosen);
 }
 
-// The scripts load in the order of their names, so those of choice.js are there by now.
-const optionRequests = { beginChoice, endFillAsText, selectOptions, chooseCurrentOption, ...choiceRequests };
+const optionRequests = { beginChoice, endFillAsText, selectOptions, chooseCurrentOption };

@@ -52,7 +52,7 @@ const panesAround = (el, axis) => ancestryOf(el).filter((outer) => isPane(outer,
  * Returns the box in which a pane shows its content.
  * @param {Element} pane
  */
-const viewOf = (pane) => (pane === pagePane() ? viewportRect() : builtIns(pane).getBoundingClientRect());
+const viewOf = (pane) => (pane === pagePane() ? viewportRect() : boxOf(pane));
 
 const viewportRect = () => new DOMRect(0, 0, innerWidth, innerHeight);
 
@@ -78,7 +78,7 @@ const middleOf = (rect, axis) => rect[axis.start] + rect[axis.size] / 2;
  * @param {Element} el
  */
 function boxInPage(el) {
-  const box = builtIns(el).getBoundingClientRect();
+  const box = boxOf(el);
   for (const outer of ancestryOf(parentOf(el))) {
     box.x += builtIns(outer).scrollLeft;
     box.y += builtIns(outer).scrollTop;

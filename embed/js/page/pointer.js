@@ -129,21 +129,4 @@ function frameAt({ point }) {
   return { frame: frameIdOf(owner), points: [inner] };
 }
 
-const pointerRequests = {
-  findPoints,
-  mapFromFrame,
-  frameAt,
-  waitForPaint,
-  inputOutcome,
-  pressOutcome,
-  missedInput,
-  beginScroll,
-  finishScroll,
-  scrollPosition,
-  markDestination,
-  watchSource,
-  findDropPoints,
-  correctDropPoint,
-  abandonDrag,
-  dragOutcome,
-};
+const pointerRequests = { findPoints, mapFromFrame, frameAt };

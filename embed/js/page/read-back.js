@@ -38,7 +38,8 @@ function isInField(entry, field) {
   const expected = expectedText(entry).toWellFormed();
   if (value.toWellFormed() === expected) return true;
   // A code may take the place of the one that the boxes held.
-  if (boxes.length > 1 && (isSpreadOver(boxes, expected) || (text.length > 1 && isSpreadOver(boxes, text)))) return true;
+  if (boxes.length > 1 && (isSpreadOver(boxes, expected) || (text.length > 1 && isSpreadOver(boxes, text))))
+    return true;
   if (entry.replaces) return false;
   // Such a field does not tell where its caret is, and trims its value.
   if (selectionStart === null)
@@ -65,9 +66,10 @@ function isSpreadOver(boxes, code) {
  * @param {string} held
  */
 function isInRichText(entry, held) {
-  const { text, html, replaces } = entry;
+  const { text, html, replaces, before, added } = entry;
   if (html) return hasTextOfHTML(entry, html, held);
   if (replaces) return withoutLineEnds(held) === withoutLineEnds(text);
+  if (!text.trim() && held === before && !added.length) return false;
   const hasLines = withoutLineEnds(held).includes(withoutLineEnds(text).trim());
   return hasLines && withoutSpace(held) === withoutSpace(withPlainSpaces(expectedText(entry)));
 }
@@ -196,6 +198,7 @@ function readDrawnEnd({ el, text, input, wasPasteTaken }) {
   if (shown === given) return {};
   const keepsModel = wasPasteTaken || input?.defaultPrevented || editorViewOf(el);
   if (!keepsModel || countLines(shown) < 2 || !given.endsWith(`\n${shown}`)) return { expected: text, held };
+  if (isEditingHost(el)) provenPartial.add(el);
   const lines = `the last ${countLines(shown)} of ${countLines(given)} lines`;
   return { note: `${describeElement(el)} shows only ${lines}; those are right, and the rest cannot be read back` };
 }
@@ -221,6 +224,23 @@ function readInsertedCode(entry) {
   return { note: `${describeElement(el)} took the text, but does not show it, so it cannot be read back` };
 }
 
+/** @param {string} text */
+const countBlankLinesAtEnd = (text) => countLines(text.slice(text.trimEnd().length)) - 1;
+
+/**
+ * Reads back the end of rich text that has all the words. Editors drop a blank line there, or add one for the caret.
+ * @param {Entry} entry
+ * @returns {Reading}
+ */
+function readBlankLinesAtEnd({ el, text, html, replaces, around }) {
+  if (html || around[1] || !text.trim()) return {};
+  const [shown, given] = [enteredText(el), text].map(countBlankLinesAtEnd);
+  // Text that is typed may have blank lines after it that were there before.
+  if (replaces ? shown === given : shown >= given) return {};
+  const lines = `${shown} blank ${shown === 1 ? "line" : "lines"}`;
+  return { note: `the value was reformatted: ${describeElement(el)} ends with ${lines}, not ${given}` };
+}
+
 /**
  * Reads back an entry that was made in one way.
  * @param {Entry} entry
@@ -236,7 +256,8 @@ async function readEntry(entry) {
   };
   await waitForEdit(isSettled);
   if (kind === "rich" && !hasArrived(entry)) await nextAnimationFrame(); // The editor may still put it right.
-  if (!builtIns(el).isConnected || hasArrived(entry)) return {};
+  if (!builtIns(el).isConnected) return {};
+  if (hasArrived(entry)) return kind === "rich" ? readBlankLinesAtEnd(entry) : {};
   if (wasTakenOut(entry)) return {};
   if (kind === "code") return readInsertedCode(entry);
   if (kind === "rich" && replaces) {

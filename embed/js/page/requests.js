@@ -60,7 +60,7 @@ function frameOfTarget(target) {
 function boundingCorners(target) {
   const { el } = resolveTarget(target);
   if (!isVisible(el)) return { points: [] };
-  const rect = builtIns(el).getBoundingClientRect();
+  const rect = boxOf(el);
   const topLeft = [rect.left, rect.top];
   const bottomRight = [rect.right, rect.bottom];
   return { points: [topLeft, bottomRight] };
@@ -104,6 +104,7 @@ function reportToRuntime(report) {
 const requests = {
   tree: (/** @type {TreeRequest} */ request) => asOwnWork(() => tree(request)),
   waitForQuiet,
+  waitForPaint,
   title: () => document.title.toWellFormed(),
   read,
   checkState,
@@ -111,11 +112,23 @@ const requests = {
   boundingCorners,
   frameOfTarget,
   collectElements,
+  readBack,
+  selectableText,
+  selectRange,
+  copySelection,
+  paste,
+  watchSource,
+  abandonDrag,
+  dragOutcome,
   ...inputProbeRequests,
+  ...inputCheckRequests,
   ...pointerRequests,
+  ...scrollRequests,
+  ...dragRequests,
   ...checkboxRequests,
   ...editRequests,
   ...optionRequests,
+  ...choiceRequests,
   ...fileRequests,
   ...screenshotRequests,
 };
@@ -136,7 +149,7 @@ Object.assign(globalThis, {
      */
     async request(name, request) {
       try {
-        return { value: await requests[name](request ?? {}) };
+        return { value: await /** @type {Function} */ (requests[name])(request ?? {}) };
       } catch (/** @type {any} */ error) {
         return { problem: String(error?.message).toWellFormed(), retry: error?.retry };
       } finally {

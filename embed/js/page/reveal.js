@@ -40,7 +40,7 @@ function restingPoints(el) {
 /** @param {Element} el */
 function mayBeRow(el) {
   if (el === document.body || el === document.documentElement) return false;
-  return builtIns(el).getBoundingClientRect().height <= innerHeight * MAX_HOVERED_HEIGHT;
+  return boxOf(el).height <= innerHeight * MAX_HOVERED_HEIGHT;
 }
 
 /**

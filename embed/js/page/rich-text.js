@@ -4,13 +4,14 @@
 /** @typedef {Text | "\n"} TextPiece A text node, or a line break that an element makes. */
 
 /**
- * Reports whether an element inside a text is no part of it, as a gutter or a placeholder is not.
+ * Reports whether an element inside a text is no part of it, as a gutter, a placeholder or a drawn caret is not.
  * @param {Element} el
  */
 function isBesideText(el) {
   const style = styleOf(el);
   if (NEVER_DRAWN.has(localNameOf(el)) || style.display === "none" || style.visibility !== "visible") return true;
   if (builtIns(el).getAttribute("contenteditable") === "false" && style.pointerEvents === "none") return true;
+  if (style.position === "absolute" && builtIns(el).innerHTML === "&nbsp;") return true;
   return isAriaHidden(el) && (style.position === "absolute" || style.userSelect === "none");
 }
 
@@ -74,7 +75,7 @@ function richText(el) {
     piece !== "\n" && collapsesSpace(piece) ? piece.data.replace(/[ \t\r\n]+/g, "\0") : dataOf(piece),
   );
   const text = marked.join("").replace(/^\0+|\0+$/gm, "");
-  return withPlainSpaces(text.replace(/\0+/g, " ")).replace(/\n+$/, "");
+  return withPlainSpaces(text.replace(/\0+/g, " ")).replace(/\n$/, "");
 }
 
 /**

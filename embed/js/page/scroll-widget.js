@@ -41,8 +41,8 @@ function mayScrollItself(el, axis) {
  */
 function layersOf(widget, axis) {
   if (!widget) return new Map();
-  const length = builtIns(widget).getBoundingClientRect()[axis.size];
-  const layers = drawnInside(widget).filter((el) => builtIns(el).getBoundingClientRect()[axis.size] > length);
+  const length = boxOf(widget)[axis.size];
+  const layers = drawnInside(widget).filter((el) => boxOf(el)[axis.size] > length);
   return new Map(layers.map((layer) => [layer, boxInPage(layer)]));
 }
 

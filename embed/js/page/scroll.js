@@ -227,3 +227,5 @@ function startsAtFarEnd(pane, axis) {
   if (axis.start === "top") return flow === "column-reverse";
   return (style.direction === "rtl") !== (flow === "row-reverse");
 }
+
+const scrollRequests = { beginScroll, finishScroll, scrollPosition };
