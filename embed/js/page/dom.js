@@ -136,6 +136,9 @@ const CACHED_STYLE = Symbol();
  */
 const styleOf = (el) => (el[CACHED_STYLE] ??= getComputedStyle(el));
 
+/** @param {Element} el */
+const boxOf = (el) => builtIns(el).getBoundingClientRect();
+
 /**
  * Visits the nodes that are drawn as an element's children.
  * @param {Element} el

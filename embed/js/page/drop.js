@@ -194,7 +194,7 @@ function hasMadeSomethingAt({ added, destination, elementCount }, point) {
     if (!isElement(node) || !encloses(canvas, node) || !isVisible(node)) return false;
     if (styleOf(node).position === "fixed" || builtIns(node).closest(`${MESSAGE_ELEMENTS}, [role=tooltip]`))
       return false;
-    const { x, y, width, height } = builtIns(node).getBoundingClientRect();
+    const { x, y, width, height } = boxOf(node);
     return isInside(
       new DOMRect(x - DROP_REACH, y - DROP_REACH, width + 2 * DROP_REACH, height + 2 * DROP_REACH),
       point,
@@ -227,3 +227,5 @@ function dragOutcome() {
     pageChanged: contentOfPage() !== watch.content || hasLastingAttribute(watch),
   };
 }
+
+const dropRequests = { watchSource, abandonDrag, dragOutcome };

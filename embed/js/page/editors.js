@@ -93,9 +93,6 @@ function linesBoxOf(view) {
   return largest.el;
 }
 
-/** @param {Element} el */
-const boxOf = (el) => builtIns(el).getBoundingClientRect();
-
 /**
  * Returns the elements of an editor's lines from top to bottom, which need not be their order in the document.
  * @param {Element} linesBox
@@ -144,7 +141,8 @@ function hasGap(host) {
   if (!hasLineBlocks(host)) return false;
   const fixedParts = builtIns(host).querySelectorAll(":scope > div, :scope > div > span");
   return [...fixedParts].some((part) => {
-    if (part.firstChild) return part.getAttribute("contenteditable") === "false" && FOLD_MARK.test(part.textContent ?? "");
+    if (part.firstChild)
+      return part.getAttribute("contenteditable") === "false" && FOLD_MARK.test(part.textContent ?? "");
     return part instanceof HTMLElement && parseFloat(part.style.height || part.style.width) > 0;
   });
 }
