@@ -9,6 +9,15 @@ const MAX_HANDLE_TEXT = 3;
 const looksDraggable = (el) => builtIns(el).matches("[draggable=true]") || DRAG_CURSOR.test(styleOf(el).cursor);
 
 /**
+ * Returns the label of a hidden control, which is all that the tree and a person see of it, and else the target.
+ * @param {Resolved} resolved
+ */
+function labelIfHidden(resolved) {
+  const label = !isVisible(resolved.el) && labelsOf(resolved.el).find(isVisible);
+  return label ? redirected(resolved, label) : resolved;
+}
+
+/**
  * Returns the handle by which a target's row is dragged, if it has one, and else the target.
  * @param {Resolved} resolved
  */
@@ -58,7 +67,7 @@ let dragDestination;
  */
 function markDestination(request) {
   const { point } = request;
-  const resolved = resolveSpot(request);
+  const resolved = labelIfHidden(resolveSpot(request));
   if (!point && roleOf(resolved.el) === "iframe") return frameIdOf(resolved.el);
   dragDestination = { resolved, point, scrollBack: rememberScrolling(resolved.el) };
   watchDestination(resolved.el);

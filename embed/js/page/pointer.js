@@ -27,10 +27,11 @@ async function findPointsOfTarget(request) {
   // The page may change while the target's motion is watched.
   if (!force && (await waitedForMotion(resolved))) resolved = asDrawn(resolveTarget(request));
   actionElement = resolved.el;
-  if (request.grab) resolved = handleOf(resolved);
+  if (request.grab) resolved = handleOf(labelIfHidden(resolved));
   const { el } = resolved;
   const checksClick = press && !force;
-  if (checksClick) checkEnabled(resolved);
+  // A row can be dragged by the label of a disabled checkbox.
+  if (checksClick && !(request.grab && el instanceof HTMLLabelElement)) checkEnabled(resolved);
   if (press && !request.grab && el instanceof HTMLOptionElement && el.closest("select")) return { option: true };
 
   const placeBefore = JSON.stringify(resolved.rects());
