@@ -197,7 +197,8 @@ func (d *entryDifference) isReformatting(entry textEntry) bool {
 	case d.Kind == codeEditor:
 		return false
 	case d.Kind == richText:
-		return plainProse(d.Expected) != "" && plainProse(d.Expected) == plainProse(d.Held)
+		isSame, lost := compareProse(d.Expected, d.Held)
+		return isSame && lost == noGap
 	case isReformatted(d.Expected, d.Held):
 		return true
 	case entry.replaces:
@@ -217,20 +218,6 @@ func digitsOf(text string) string {
 	return strings.TrimLeft(strings.Join(digits, ""), "0")
 }
 
-// markdownLayout matches the number of a list's item, and what makes a link of a text.
-var markdownLayout = lazyPattern(`(?m)^ *\d+\. |\[([^\]]*)\]\([^)]*\)`)
-
-// plainProse leaves out what rich text turns into layout or sets in its own way: white space, the marks of Markdown,
-// capitals, and the forms of quotes, dashes and dots.
-func plainProse(text string) string {
-	typography := strings.NewReplacer(
-		"“", `"`, "”", `"`, "‘", "'", "’", "'", "…", "...", "—", "", "–", "",
-		"*", "", "_", "", "#", "", "`", "", ">", "", "~", "", "-", "",
-	)
-	text = typography.Replace(markdownLayout().ReplaceAllString(text, "$1"))
-	return strings.ToLower(strings.Join(strings.Fields(text), ""))
-}
-
 // firstChangedLine points into a text that is too long for a message to quote.
 func (d *entryDifference) firstChangedLine() string {
 	expected, held := strings.Split(d.Expected, "\n"), strings.Split(d.Held, "\n")
@@ -247,7 +234,12 @@ func (d *entryDifference) firstChangedLine() string {
 
 // advice names another way that may work.
 func (d *entryDifference) advice() string {
+	_, lost := compareProse(d.Expected, d.Held)
 	switch {
+	case d.Kind == richText && lost == lineGap:
+		return "; a line break was lost, so enter one line at a time, with pressKey for the Return between"
+	case d.Kind == richText && lost == wordGap:
+		return "; a space was lost, which typeText can put in"
 	case d.Kind == codeEditor && d.Way == byKeyPresses:
 		return "; an editor adds to what is typed by keys, and takes typeText and setValue as they are"
 	case d.Kind == codeEditor:

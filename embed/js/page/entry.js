@@ -83,8 +83,8 @@ function waysToEnter(el, text) {
   const kind = kindOfTextBox(el);
   if (!text) return ["insert"];
   if (kind === "code") return ["paste", "insert"];
-  // An editor that draws its lines from a model loses track of those that the browser inserts.
-  if (kind === "rich" && hasLineBlocks(el) && text.includes("\n")) return ["paste", "insert"];
+  // An editor that keeps a model of its lines, or of one block, loses track of the lines that the browser inserts.
+  if (kind === "rich" && (hasLineBlocks(el) || isOneBlock(el)) && text.includes("\n")) return ["paste", "insert"];
   if (kind === "rich") return ["insert", "paste"];
   // A terminal drops a line break that is no Enter key.
   return isTerminal(el) || isSpreadCode(el, text) ? ["keys"] : ["insert"];

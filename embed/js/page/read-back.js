@@ -71,7 +71,19 @@ function isInRichText(entry, held) {
   if (replaces) return withoutLineEnds(held) === withoutLineEnds(text);
   if (!text.trim() && held === before && !added.length) return false;
   const hasLines = withoutLineEnds(held).includes(withoutLineEnds(text).trim());
-  return hasLines && withoutSpace(held) === withoutSpace(withPlainSpaces(expectedText(entry)));
+  const hasAll = withoutSpace(held) === withoutSpace(withPlainSpaces(expectedText(entry)));
+  return hasLines && hasAll && keepsOuterSpaces(entry, held);
+}
+
+/**
+ * Reports whether the spaces at the ends of a text still part it from its neighbours. An editor may trim a paste.
+ * @param {Entry} entry
+ * @param {string} held
+ */
+function keepsOuterSpaces({ text, around }, held) {
+  const before = /^\s/.test(text) ? around[0].trimEnd().slice(-1) : "";
+  const after = /\s$/.test(text) ? around[1].trimStart().slice(0, 1) : "";
+  return collapseSpace(held).includes(collapseSpace(withPlainSpaces(before + text + after)));
 }
 
 /**
@@ -127,7 +139,8 @@ function changedLines(a, b) {
 function hasArrived(entry) {
   const { el, kind } = entry;
   if (kind === "code") return isInDrawnLines(entry, enteredText(el));
-  return isField(el) ? isInField(entry, el) : isInRichText(entry, enteredText(el));
+  if (isField(el)) return isInField(entry, el);
+  return isInRichText(entry, enteredText(el)) || isInRichText(entry, textWithNewBlocks(entry));
 }
 
 /**
@@ -136,7 +149,9 @@ function hasArrived(entry) {
  * @param {Entry} entry
  */
 function wasTakenOut(entry) {
-  const { el, text, way, input, boxes } = entry;
+  const { el, way, input, boxes } = entry;
+  // A tag begins with what its field held already.
+  const text = isField(el) ? entry.around[0] + entry.text : entry.text;
   const held = (isField(el) ? el.value : enteredText(el)).trim();
   if (entry.kind === "code" || !text.trimEnd().endsWith(held) || held === text.trim()) return false;
   const gone = text.slice(0, text.lastIndexOf(held));
@@ -251,7 +266,7 @@ async function readEntry(entry) {
   if (kind === "code" && replaces) return readReplacedCode(entry);
   const isSettled = () => {
     if (!builtIns(el).isConnected || hasArrived(entry) || wasTakenOut(entry)) return true;
-    const held = enteredText(el);
+    const held = textWithNewBlocks(entry);
     return held !== before && held !== "" && (kind !== "field" || entry.boxes.length < 2);
   };
   await waitForEdit(isSettled);
@@ -261,12 +276,13 @@ async function readEntry(entry) {
   if (wasTakenOut(entry)) return {};
   if (kind === "code") return readInsertedCode(entry);
   if (kind === "rich" && replaces) {
+    if (newBlocks(entry).length) return { expected: entry.text, held: textWithNewBlocks(entry) };
     if (!actsAsCodeEditor(el)) return readDrawnEnd(entry);
     entry.kind = "code";
     return readReplacedCode(entry);
   }
   const spread = entry.boxes.length > 1 && entry.way === "keys" ? entry.boxes.map((box) => box.value).join("") : "";
-  return { expected: expectedText(entry), held: spread || enteredText(el) };
+  return { expected: expectedText(entry), held: spread || textWithNewBlocks(entry) };
 }
 
 /**
@@ -278,7 +294,8 @@ function nextWay(entry) {
   // A page that has changed elsewhere may have taken the text out, and an editor's paste may still be under way.
   const mayBeTaken = kind === "code" ? !replaces : kind === "rich" && addedElsewhere(entry).length > 0;
   const leftNoTrace = enteredText(el) === before && !mayBeTaken;
-  const mayRepeat = leftNoTrace || (replaces && (kind === "rich" || (kind === "code" && entry.way === "insert")));
+  const isAllInElement = kind === "rich" && !newBlocks(entry).length;
+  const mayRepeat = leftNoTrace || (replaces && (isAllInElement || (kind === "code" && entry.way === "insert")));
   const wasIgnored = entry.way === "paste" && !entry.wasPasteTaken;
   if (!ways.length || !(mayRepeat || wasIgnored) || !encloses(el, focusedElement())) return undefined;
   if (replaces && !wasIgnored) {
@@ -294,8 +311,9 @@ function nextWay(entry) {
  * Refuses an entry that left no trace, or that was cut short.
  * @param {Entry} entry
  */
-function checkNotBlocked({ el, kind, text, way, before, replaces, input, wasPasteTaken }) {
-  const held = enteredText(el);
+function checkNotBlocked(entry) {
+  const { el, kind, text, way, before, replaces, input, wasPasteTaken } = entry;
+  const held = textWithNewBlocks(entry);
   const name = describeElement(el);
   if (isField(el) && held.length === el.maxLength && text.length > held.length - before.length && !replaces) {
     const shown = isSecret(el) ? "something else" : quote(truncate(held, QUOTED_VALUE_LIMIT));

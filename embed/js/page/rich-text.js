@@ -89,7 +89,8 @@ function selectedRangeIn(el) {
 }
 
 /**
- * Returns the text of an element before the selection and after it. Its white space is not as it is drawn.
+ * Returns the text of an element before the selection and after it. Each run of white space is one space,
+ * and the breaks between its blocks are left out.
  * @param {Element} el
  * @returns {[before: string, after: string]}
  */
@@ -108,5 +109,5 @@ function textAroundSelection(el) {
     if (piece === range.endContainer) after += piece.data.slice(range.endOffset);
     else if (range.comparePoint(piece, 0) > 0) after += piece.data;
   }
-  return [withPlainSpaces(before), withPlainSpaces(after)];
+  return [withPlainSpaces(before).replace(/\s+/g, " "), withPlainSpaces(after).replace(/\s+/g, " ")];
 }
