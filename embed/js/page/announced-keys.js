@@ -24,12 +24,30 @@ function expectKeys(entry) {
   const { el, text, before } = entry;
   if (!(el instanceof HTMLInputElement) || isSecret(el) || roleOf(el) === "combobox") return 0;
   // At a separator, a field for tags would make one of what it holds, which is not yet the text.
-  const count = text.search(before ? /[^!-~]|[,;]|$/ : /[^ -~]|[,;]|$/);
-  if (!count || text.length > MAX_ANNOUNCED_KEYS) return 0;
+  const pressable = text.search(before ? /[^!-~]|[,;]|$/ : /[^ -~]|[,;]|$/);
+  const count = text.length > MAX_ANNOUNCED_KEYS ? 0 : Math.min(pressable, keysWantedBy(el, text));
+  if (!count) return 0;
   entry.announcement = { count, events: [], isTyping: false, isTakenOver: false };
   addEventListener("keydown", recordAnnouncedKey, true);
   addEventListener("keypress", recordAnnouncedKey, true);
   return count;
+}
+
+/**
+ * Returns how many of a text's keys a field may need, since each takes time. A field that also hears input needs only
+ * the first letter or digit, which shows whether it takes the keys over.
+ * @param {Element} el
+ * @param {string} text
+ */
+function keysWantedBy(el, text) {
+  let listeners = "only keys"; // The page's world gives no answer where it cannot see.
+  /** @param {Event} event */
+  const takeAnswer = (event) => (listeners = Reflect.get(event, "detail"));
+  performance.addEventListener("cuad:listeners", takeAnswer);
+  el.dispatchEvent(new Event("cuad:ask-listeners", { composed: true }));
+  performance.removeEventListener("cuad:listeners", takeAnswer);
+  if (listeners === "no keys") return 0;
+  return listeners === "keys and input" ? text.search(/[a-z\d]/i) + 1 : text.length;
 }
 
 /** @param {KeyboardEvent} event */
