@@ -11,7 +11,7 @@
 
 /**
  * An element that is watched, and what it shows.
- * @typedef {{kind: NoticeKind, text: string, id: number, shownAt: number}} Watched
+ * @typedef {{kind: NoticeKind, text: string, id: number, shownAt: number, cameOnHover?: boolean}} Watched
  */
 
 const ALERT_CLASSES = ["toast", "snackbar", "flash-", "notification", "-notice"];
@@ -38,6 +38,9 @@ const watched = new Map();
 let lastNoticeId = 0;
 let lastInputAt = -Infinity;
 let noticeTimer = 0;
+/** When the pointer last moved, and when a click or a key was last completed. */
+let lastMoveAt = -Infinity;
+let lastReleaseAt = -Infinity;
 
 /** @param {Element} el */
 const drawnTextOf = (el) => builtIns(/** @type {HTMLElement} */ (el)).innerText;
@@ -115,9 +118,23 @@ function messageOf(el, kind) {
   if (builtIns(el).textContent.trim().length > 4 * MAX_NOTICE_LENGTH || builtIns(el).closest(NEVER_MESSAGES)) return "";
   if (!builtIns(el).checkVisibility({ visibilityProperty: true })) return "";
   const { width, height } = builtIns(el).getBoundingClientRect();
-  if (kind !== "alert" && width <= 1 && height <= 1) return "";
   const text = collapseSpace(drawnTextOf(el));
+  if (width <= 1 && height <= 1 && (kind !== "alert" || echoesEditor(text))) return "";
   return text.length <= MAX_NOTICE_LENGTH && /\p{L}.*\p{L}/u.test(text) ? text : "";
+}
+
+/** An editor's echo stays in its alert after the focus has left. */
+let lastEcho = "";
+
+/**
+ * Reports whether a text is in the editor that has the focus, which reads out the line that its caret comes to.
+ * @param {string} text
+ */
+function echoesEditor(text) {
+  const focused = focusedElement();
+  const view = focused && editorViewOf(focused);
+  if (text && view && collapseSpace(drawnTextOf(view)).includes(text)) lastEcho = text;
+  return text === lastEcho;
 }
 
 /**
@@ -136,6 +153,7 @@ function readNotices(atLoad = false) {
       const isMessage = text !== "" && !isUsualContent && !(entry.kind === "status" && tellsOfProgress(text));
       entry.id = isMessage ? ++lastNoticeId : 0;
       entry.shownAt = performance.now();
+      entry.cameOnHover = lastMoveAt > lastReleaseAt;
       if (isMessage) reportToRuntime({ notice: { id: entry.id, kind: entry.kind, lines: linesOf(el), atLoad } });
     }
     entry.text = text;
@@ -172,12 +190,14 @@ const tellsOfProgress = (text) => /(\.\.\.|…)$|^loading\b/i.test(text);
  * Reports whether a message that is no longer in its element is one that a person would have seen come and go.
  * @param {Watched} entry
  */
-function hasPassed({ kind, text, shownAt }) {
+function hasPassed({ kind, text, shownAt, cameOnHover }) {
   if (kind === "alert") return true;
   const life = performance.now() - shownAt;
   if (tellsOfProgress(text) || life < MIN_READABLE_MS) return false;
   if (kind === "status") return true;
   if (lastInputAt > shownAt || life > TEXT_WINDOW_MS) return false;
+  const wasTooltip = cameOnHover && lastMoveAt > shownAt;
+  if (wasTooltip) return false;
   const wasDrawnAgain = collapseSpace(document.body?.innerText ?? "").includes(text);
   return !wasDrawnAgain;
 }
@@ -218,6 +238,8 @@ function startWatchingNotices() {
 }
 
 for (const type of ["pointerdown", "keydown", "input"]) addEventListener(type, recordInputForNotices, true);
+addEventListener("pointermove", () => (lastMoveAt = performance.now()), { capture: true, passive: true });
+for (const type of ["pointerup", "keydown"]) addEventListener(type, () => (lastReleaseAt = performance.now()), true);
 // While the document is being parsed, each of its nodes would be a change. The other scripts have to load first, too.
 if (document.readyState === "loading") addEventListener("DOMContentLoaded", startWatchingNotices, true);
 else queueMicrotask(startWatchingNotices);
