@@ -75,11 +75,37 @@ function checkReachable(resolved) {
   if (!isVisible(el)) throw notVisible(resolved);
   const { points, cover } = hitTestWithScrolling(drawn);
   if (points.length || !cover || encloses(el, cover) || encloses(cover, el)) return;
+  if (hangsFromFocusedField(cover, el)) return;
   const parent = builtIns(el).parentElement;
   const isNeighbour = parent && parent !== document.body && builtIns(parent).contains(cover);
   if (!isNeighbour) throw unreachable(resolved, cover);
   const maxHeight = drawn.rects()[0].height * MAX_STYLING_HEIGHT_RATIO;
   if (boxOf(cover).height > maxHeight) throw unreachable(resolved, cover);
+}
+
+/** A field's suggestions begin within this many pixels of it. */
+const MAX_SUGGESTIONS_GAP = 16;
+
+/**
+ * Reports whether what covers a field is the suggestions of the field that has the focus. A person gets past them with
+ * the Tab key.
+ * @param {Element} cover
+ * @param {Element} covered
+ */
+function hangsFromFocusedField(cover, covered) {
+  const focused = focusedElement();
+  if (!(focused instanceof HTMLInputElement) || !takesText(focused)) return false;
+  /** @param {Element} el */
+  const floats = (el) => /^(absolute|fixed)$/.test(styleOf(el).position);
+  // The fields of a dialog lead to no field behind it.
+  const layer = closest(focused, (outer) => floats(outer) || /dialog/.test(roleOf(outer)));
+  if (layer && !encloses(layer, covered)) return false;
+  const field = boxOf(focused);
+  const popups = ancestryOf(cover).filter((outer) => floats(outer) && !encloses(outer, focused));
+  return popups.map(boxOf).some(({ top, bottom, left, right }) => {
+    const gap = Math.min(Math.abs(top - field.bottom), Math.abs(field.top - bottom));
+    return gap <= MAX_SUGGESTIONS_GAP && left < field.right && right > field.left;
+  });
 }
 
 /** @param {Resolved} resolved */
