@@ -15,6 +15,8 @@ import (
 const (
 	// writeLimit is how long the end of a job, or a navigation of the page's own, waits for the answer to a write.
 	writeLimit = 10 * time.Second
+	// submissionLimit is how long the browser has to take up a frame's request to send a form. It may refuse to.
+	submissionLimit = time.Second
 	// maxFinishRounds is how many times an answer may set off another write that is waited for.
 	maxFinishRounds = 4
 )
@@ -35,7 +37,7 @@ func (t *tab) waitUntilReady(c *call) error {
 	var isNew bool
 	t.withLock(func() {
 		isOnItsWay := t.navigation.phase == navigationRequested || t.navigation.awaitsDocumentLocked() ||
-			t.network.findLocked(isSubmittedForm) != nil
+			t.network.isSubmittingLocked()
 		isNew = (t.activity.isNewDocument || isOnItsWay) && t.obstacleLocked() == nil
 	})
 	if !isNew {
@@ -44,9 +46,17 @@ func (t *tab) waitUntilReady(c *call) error {
 	return t.settle(c)
 }
 
-// isSubmittedForm also finds a frame's form, which a second submission or a link in that frame would cancel.
-func isSubmittedForm(r *webRequest) bool {
-	return r.Type == documentRequest && r.isWrite() && r.awaited
+// isSubmittingLocked reports whether a form is on its way, which the next action in its frame could cancel.
+func (l *networkLog) isSubmittingLocked() bool {
+	isForm := func(r *webRequest) bool { return r.Type == documentRequest && r.isWrite() && r.awaited }
+	return len(l.submitting) > 0 || l.findLocked(isForm) != nil
+}
+
+// waitForSubmissions waits until the forms that frames have asked to send are requests, or have come to nothing.
+func (l *networkLog) waitForSubmissions(ctx context.Context) {
+	if l.tab.waitUntil(ctx, submissionLimit, func() bool { return len(l.submitting) == 0 }) != nil {
+		l.tab.withLock(func() { clear(l.submitting) })
+	}
 }
 
 // prepareToLeave fails, once, if leaving would cancel a write.

@@ -52,6 +52,10 @@ func (n *navigation) handleEventLocked(event *cdproto.Message) {
 			n.phase = navigationRequested
 			n.requested = time.Now()
 		}
+		isForm := e.Reason == "formSubmissionPost" && e.Disposition == "currentTab"
+		if e.FrameID != top.id && isForm && t.activity.causeLocked() != 0 {
+			t.network.submitting[e.FrameID] = true
+		}
 	})
 	onEvent(event, page.FrameStartedNavigating, func(e page.EventFrameStartedNavigating) {
 		withinDocument := strings.Contains(strings.ToLower(string(e.NavigationType)), "samedocument")

@@ -21,7 +21,8 @@ type networkLog struct {
 	changes    int  // counts each time that a request began or ended
 	isWatching bool // for the dialog of HTTP authentication
 	history    map[endpoint]endpointHistory
-	unprompted map[uint64]int // by fingerprint, how often the page has sent a request with no action before it
+	submitting map[cdp.FrameID]bool // the frames that have asked to send a form whose request has yet to begin
+	unprompted map[uint64]int       // by fingerprint, how often the page has sent a request with no action before it
 }
 
 type webRequest struct {
@@ -89,6 +90,9 @@ func (l *networkLog) beganLocked(from *worker, e network.EventRequestWillBeSent)
 		r.site = from.site
 	}
 	l.requests = appendBounded(l.requests, r, keptEntries)
+	if r.Type == documentRequest {
+		delete(l.submitting, r.frame)
+	}
 
 	if slices.Contains(untrackedRequestTypes, r.Type) {
 		return

@@ -150,6 +150,7 @@ func (a *activity) waitOnce(
 	ctx context.Context, frames []*frame, left func() time.Duration,
 ) (busy string, changedMeanwhile bool, err error) {
 	t := a.tab
+	t.network.waitForSubmissions(ctx)
 	var networkChanges int
 	err = t.waitUntil(ctx, left(), func() bool {
 		networkChanges = t.network.changes
@@ -172,7 +173,8 @@ func (a *activity) waitOnce(
 		return "", false, err
 	}
 	t.withLock(func() {
-		changedMeanwhile = a.dirty || t.network.changes != networkChanges || a.awaitedLocked() != ""
+		changedMeanwhile = a.dirty || t.network.changes != networkChanges || a.awaitedLocked() != "" ||
+			len(t.network.submitting) > 0
 		a.dirty = false
 		a.isNewDocument = false
 	})

@@ -74,6 +74,7 @@ func (m *tabManager) newTabLocked(b *browser, targetID cdptarget.ID, sessionID c
 		tab:        t,
 		inFlight:   map[network.RequestID]*webRequest{},
 		history:    map[endpoint]endpointHistory{},
+		submitting: map[cdp.FrameID]bool{},
 		unprompted: map[uint64]int{},
 	}
 	t.liveness = liveness{tab: t, probes: map[cdpSession]*probe{}, walking: map[cdpSession]bool{}}
