@@ -80,6 +80,7 @@ lint: $(GOLANGCI) $(NODE_MODULES)
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/session.json
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/modules.json
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/page.json
+	testdata/node_modules/.bin/tsc -p testdata/tsconfig/main-world.json
 	testdata/node_modules/.bin/tsc -p testdata/tsconfig/node.json
 
 clean:
