@@ -96,7 +96,7 @@ func (d *document) beginReport(ctx context.Context) (finish func() error, err er
 	return func() error {
 		defer d.reported.searchedRoots.Store(true)
 		markup, err := reply.await(ctx, d.tab, s)
-		if err != nil || !bytes.Contains(markup, []byte(`shadowrootmode=\"closed\"`)) {
+		if err != nil || !bytes.Contains(markup, []byte(closedRootMarkup)) {
 			return err
 		}
 		return d.reportRoots(ctx)

@@ -114,7 +114,7 @@ func (p *browserProcess) start(cfg browserConfig) (chromedp.Transport, error) {
 		return nil, errors.Join(err, commands.Close())
 	}
 	defer browserOutput.Close()
-	transport := chromedp.NewPipeConn(replies, commands)
+	transport := newPipeTransport(replies, commands)
 
 	// The browser's children may hold its standard error and its pipe open after it has exited.
 	p.cmd.WaitDelay = 50 * time.Millisecond

@@ -56,9 +56,14 @@ const (
 // untrackedRequestTypes are those that may never end, or that no page waits for.
 var untrackedRequestTypes = []string{"eventsource", "websocket", "media", "ping", "other", "prefetch"}
 
-// withoutBodies keeps the browser from holding on to what it has loaded.
+// withoutBodies keeps the browser from holding on to what it has loaded, and from sending what a page uploads.
 func withoutBodies() network.EnableParams {
-	return network.EnableParams{MaxTotalBufferSize: new(int64(0)), MaxResourceBufferSize: new(int64(0))}
+	const maxSentBody = 4 << 10 // enough to know a poll again
+	return network.EnableParams{
+		MaxTotalBufferSize:    new(int64(0)),
+		MaxResourceBufferSize: new(int64(0)),
+		MaxPostDataSize:       new(int64(maxSentBody)),
+	}
 }
 
 // handleEventLocked takes an event of a worker's, or with nil of a document's.

@@ -451,7 +451,9 @@ func (w *testWorld) serveSites() {
 func (w *testWorld) serveSite(name string, requests io.Writer) (origin string) {
 	pages := inRepo("testdata/pages")
 	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
+		const maxLoggedBody = 1 << 20
+		body, _ := io.ReadAll(io.LimitReader(r.Body, maxLoggedBody))
+		_, _ = io.Copy(io.Discard, r.Body) // the browser may have gone
 		entry := fmt.Sprintf("%s %s %s %s", name, r.Method, r.URL.RequestURI(), body)
 		fmt.Fprintln(requests, strings.TrimSpace(entry))
 		w.respond(rw, r, firstExisting(filepath.Join(w.work, "site", r.URL.Path), filepath.Join(pages, r.URL.Path)))

@@ -12,7 +12,18 @@ function escapeField(text) {
   return /[\t\n\r]/.test(text) ? text.replace(/\r?\n|\r/g, "\\n").replaceAll("\t", "\\t") : text;
 }
 
-const DOCUMENT_URL_LIMIT = 2000;
+const URL_LIMIT = 2000;
+
+/**
+ * @param {Element} link
+ * @param {boolean} asWritten
+ */
+function addressOfLink(link, asWritten) {
+  const written = builtIns(link).getAttribute("href") ?? "";
+  // To resolve a data: address of megabytes takes long, and changes nothing.
+  const isResolved = link instanceof HTMLAnchorElement && !asWritten && !written.startsWith("data:");
+  return truncate(isResolved ? link.href : written, URL_LIMIT);
+}
 
 /**
  * Returns the fields of an item's line that follow its name, each with a tab before it.
@@ -20,13 +31,10 @@ const DOCUMENT_URL_LIMIT = 2000;
  * @param {boolean} hrefAsWritten whether a link's address is left unresolved
  */
 function detailsOf({ node, role, name, usable, states }, hrefAsWritten) {
-  if (role === "document") return `\t\t${truncate(location.href, DOCUMENT_URL_LIMIT)}`;
+  if (role === "document") return `\t\t${truncate(location.href, URL_LIMIT)}`;
   if (role === "text" || TABULAR_ROLES.has(role) || !isElement(node)) return "";
   if (role === "heading") return `\t${levelOf(node)}`;
-  if (role === "link") {
-    const href = node instanceof HTMLAnchorElement && !hrefAsWritten ? node.href : builtIns(node).getAttribute("href");
-    return `\t\t${escapeField(href)}`;
-  }
+  if (role === "link") return `\t\t${escapeField(addressOfLink(node, hrefAsWritten))}`;
   if (role === "iframe") return `\t\t\t\t\t\t${reported.frameIds.get(node) ?? ""}`;
   if (!INTERACTIVE_ROLES.has(role) && !RANGE_ROLES.has(role)) {
     const needsId = role === "form" || (usable && !name && states.includes(STATE.clickable));
