@@ -75,7 +75,15 @@ func errAppLink(t *tab, address string) error {
 // windowOpenedLocked has the tab that a page opens for a link to an app closed before it starts.
 func (t *tab) windowOpenedLocked(e page.EventWindowOpen) {
 	t.isOpeningApp = isAppLink(e.URL) && !t.manager.leavesPromptsToPerson()
-	if t.isOpeningApp && t.gate.remembers(t.frames.top.site) {
-		t.manager.out.note(errAppLink(t, e.URL).Error())
+	if !t.isOpeningApp {
+		return
 	}
+	// The browser does not say which frame it was, so the address is shown only if any of them may be read.
+	address := e.URL
+	for _, f := range t.frames.byID {
+		if !t.gate.remembers(f.site) {
+			address = "a new tab"
+		}
+	}
+	t.manager.out.note(errAppLink(t, address).Error())
 }

@@ -110,16 +110,15 @@ function readNoticesSoon() {
 }
 
 /**
- * Returns the message that an element shows, or "". One for screen readers alone counts only if it is an alert.
+ * Returns the message that an element shows, or "". One for screen readers alone counts only with the role of an alert.
  * @param {Element} el
- * @param {NoticeKind} kind
  */
-function messageOf(el, kind) {
+function messageOf(el) {
   if (builtIns(el).textContent.trim().length > 4 * MAX_NOTICE_LENGTH || builtIns(el).closest(NEVER_MESSAGES)) return "";
   if (!builtIns(el).checkVisibility({ visibilityProperty: true })) return "";
   const { width, height } = builtIns(el).getBoundingClientRect();
   const text = collapseSpace(drawnTextOf(el));
-  if (width <= 1 && height <= 1 && (kind !== "alert" || echoesEditor(text))) return "";
+  if (width <= 1 && height <= 1 && (!builtIns(el).matches("[role=alert]") || echoesEditor(text))) return "";
   return text.length <= MAX_NOTICE_LENGTH && /\p{L}.*\p{L}/u.test(text) ? text : "";
 }
 
@@ -145,7 +144,7 @@ function readNotices(atLoad = false) {
   clearTimeout(noticeTimer);
   noticeTimer = 0;
   for (const [el, entry] of watched) {
-    const text = isToldElsewhere(el, entry.kind) ? "" : messageOf(el, entry.kind);
+    const text = isToldElsewhere(el, entry.kind) ? "" : messageOf(el);
     if (isNews(entry, text)) {
       if (entry.id && hasPassed(entry)) reportToRuntime({ passed: entry.id });
       // What takes the place of an unmarked text is the element's usual content.

@@ -24,7 +24,8 @@ async function findPoints(request) {
 async function findPointsOfTarget(request) {
   const { press, force } = request;
   let resolved = asDrawn(resolveTarget(request));
-  // The page may change while the target's motion is watched.
+  // The page may change during either wait.
+  if (press && (await waitedBeforeLeaving(resolved.el))) resolved = asDrawn(resolveTarget(request));
   if (!force && (await waitedForMotion(resolved))) resolved = asDrawn(resolveTarget(request));
   actionElement = resolved.el;
   if (request.grab) resolved = handleOf(labelIfHidden(resolved));

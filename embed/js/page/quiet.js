@@ -95,6 +95,21 @@ async function waitForTimersAndAnimations(deadline) {
   }
 }
 
+/** A link waits this long for the timers of earlier actions, such as that of a save which follows typing. */
+const BEFORE_LINK_MS = 1000;
+
+/**
+ * Lets the last action's timers run, if a click on an element would leave the page. It reports whether it waited.
+ * @param {Element} el
+ */
+async function waitedBeforeLeaving(el) {
+  const link = hasAwaitedTimers && builtIns(el).closest("a[href]:not([href^='#'], [target=_blank], [download])");
+  if (!link || !callbacksRun()) return false;
+  const deadline = performance.now() + BEFORE_LINK_MS;
+  while (hasAwaitedTimers && performance.now() < deadline) await nextChange(undefined, deadline);
+  return true;
+}
+
 async function nextTask() {
   const { port1, port2 } = new MessageChannel();
   await new Promise((resolve) => {
