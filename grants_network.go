@@ -59,13 +59,42 @@ func isElsewhere(addrs []netip.Addr) bool {
 
 // isPublic reports whether there are addresses, and each is on the public internet.
 func isPublic(addrs []netip.Addr) bool {
-	return isElsewhere(addrs) && !slices.ContainsFunc(addrs, isPrivateAddress)
+	return isElsewhere(addrs) && !slices.ContainsFunc(addrs, isReservedAddress)
 }
 
-// isPrivateAddress adds two ranges to those that netip counts as private.
-func isPrivateAddress(addr netip.Addr) bool {
-	thisNetwork := netip.MustParsePrefix("0.0.0.0/8")
-	carrierNAT := netip.MustParsePrefix("100.64.0.0/10") // VPNs use it too.
-	addr = addr.Unmap()
-	return addr.IsPrivate() || thisNetwork.Contains(addr) || carrierNAT.Contains(addr)
+// isReservedAddress reports whether an address is set aside for something other than the public internet.
+func isReservedAddress(addr netip.Addr) bool {
+	addr = addr.Unmap().WithZone("")
+	isIn := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(addr) }
+	switch {
+	case isIn(translatedIPv4):
+		return isReservedAddress(netip.AddrFrom4([4]byte(addr.AsSlice()[12:])))
+	case addr.Is6() && !isIn(globalIPv6):
+		return true
+	}
+	return !addr.IsGlobalUnicast() || addr.IsPrivate() || slices.ContainsFunc(reservedRanges, isIn)
+}
+
+const (
+	// globalIPv6 is the only part of IPv6 from which public addresses are given out.
+	globalIPv6 = "2000::/3"
+	// translatedIPv4 is how a network without IPv4 reaches the IPv4 address in the last four bytes (NAT64).
+	translatedIPv4 = "64:ff9b::/96"
+)
+
+// reservedRanges are those that netip takes for global, although no public site is in them.
+var reservedRanges = []string{
+	"0.0.0.0/8",       // this network
+	"100.64.0.0/10",   // carriers' NAT, and VPNs
+	"192.0.0.0/24",    // protocols' own addresses
+	"192.0.2.0/24",    // documentation
+	"192.88.99.0/24",  // 6to4 relays
+	"198.18.0.0/15",   // benchmarks; proxy tools answer every name, also a private one, with a fake address from here
+	"198.51.100.0/24", // documentation
+	"203.0.113.0/24",  // documentation
+	"240.0.0.0/4",     // future use
+	"2001::/23",       // protocols' own addresses, with Teredo and benchmarks
+	"2001:db8::/32",   // documentation
+	"2002::/16",       // 6to4, which wraps any IPv4 address
+	"3fff::/20",       // documentation
 }

@@ -79,11 +79,18 @@ func TestPublicWebLeavesOutPrivateAddresses(t *testing.T) {
 		return g.keyGranting(accessRequest{permission: permission{kindSite, "http://" + host}}, throwaway) != ""
 	}
 	// Literal addresses only: nothing is looked up or reached.
-	if !covered("203.0.113.7", true) || covered("203.0.113.7", false) {
-		t.Error("a public address is for a throwaway profile, and only for that")
+	const public = "198.17.255.255 198.20.0.0 100.128.0.0 [::ffff:198.20.0.0] [64:ff9b::198.20.0.0] [2001:200::1]"
+	for host := range strings.FieldsSeq(public) {
+		if !covered(host, true) || covered(host, false) {
+			t.Errorf("%s is public, so it is for a throwaway profile, and only for that", host)
+		}
 	}
 	const hosts = "localhost a.localhost 127.0.0.1 127.1 0x7f.1 2130706433 0.0.0.0 " +
-		"[::1] [::ffff:10.0.0.1] 10.0.0.1 192.168.1.1 169.254.1.1 100.64.0.1 [fd00::1] [fe80::1]"
+		"[::1] [::ffff:10.0.0.1] 10.0.0.1 192.168.1.1 169.254.1.1 100.64.0.1 [fd00::1] [fe80::1] " +
+		"198.18.0.0 198.19.255.255 [::ffff:198.18.0.1] [::198.18.0.1] [::ffff:0:198.18.0.1] [64:ff9b::198.18.0.1] " +
+		"[64:ff9b::127.0.0.1] [64:ff9b::10.0.0.1] [64:ff9b:1::1] [2002:c612:1::1] [2001::1] [2001:2::1] " +
+		"192.0.0.8 192.0.2.9 192.88.99.1 198.51.100.1 203.0.113.7 224.0.0.1 240.0.0.1 255.255.255.255 " +
+		"[2001:db8::1] [3fff::1] [fec0::1] [fc00::1] [100::1] [5f00::1] [ff02::1]"
 	for host := range strings.FieldsSeq(hosts) {
 		if covered(host, true) {
 			t.Errorf("%s counts as public", host)
