@@ -6,6 +6,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // An auditLog has the start and the end of each session, and each decision on access. It holds no script and no
@@ -16,7 +18,7 @@ type auditLog struct {
 	writing sync.Mutex // It keeps this process's entries in order. Nothing but record needs it.
 }
 
-// maxAuditFile bounds the log's current file. One full file is kept beside it.
+// maxAuditFile bounds each of a log's three files: the current one, the last full one, and the archive.
 const maxAuditFile = 1 << 20
 
 type auditEntry struct {
@@ -62,7 +64,8 @@ func newAudit(state stateDir) *auditLog { return &auditLog{path: state.audit()} 
 // log has files of its own, where a flood cannot push out a decision.
 func newHostAudit(state stateDir) *auditLog { return &auditLog{path: state.hostAudit()} }
 
-func (a *auditLog) olderPath() string { return a.path + ".1" }
+func (a *auditLog) olderPath() string   { return a.path + ".1" }
+func (a *auditLog) archivePath() string { return a.path + ".2" }
 
 // record appends an entry, and gives it the present time. A failure is logged, and stops nothing.
 func (a *auditLog) record(entry auditEntry) {
@@ -75,8 +78,8 @@ func (a *auditLog) record(entry auditEntry) {
 }
 
 func (a *auditLog) appendLocked(line []byte) error {
-	if info, err := os.Stat(a.path); err == nil && info.Size() > maxAuditFile {
-		_ = os.Rename(a.path, a.olderPath()) // If this fails, the next entry tries again.
+	if a.isFull() {
+		a.rotate()
 	}
 	file, err := os.OpenFile(a.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -86,7 +89,37 @@ func (a *auditLog) appendLocked(line []byte) error {
 	return errors.Join(err, file.Close())
 }
 
+func (a *auditLog) isFull() bool {
+	info, err := os.Stat(a.path)
+	return err == nil && info.Size() > maxAuditFile
+}
+
+// rotate moves the last full file into the archive, and the current one into its place.
+// If another process is doing so, or a step fails, the next entry tries again.
+func (a *auditLog) rotate() {
+	lock, err := flock(a.path, os.O_RDONLY, unix.LOCK_EX|unix.LOCK_NB)
+	if err != nil {
+		return
+	}
+	defer lock.Close()
+	if !a.isFull() {
+		return
+	}
+	if older := readJSONL[auditEntry](a.olderPath()); len(older) > 0 {
+		archive := archiveOf(append(readJSONL[auditEntry](a.archivePath()), older...))
+		if err := writeAtomic(a.archivePath(), archive, 0o600); err != nil {
+			slog.Error("cannot archive the audit log", "error", err)
+			return
+		}
+	}
+	_ = os.Rename(a.path, a.olderPath())
+}
+
 // entries returns all that the log still has, the oldest first.
 func (a *auditLog) entries() []auditEntry {
-	return append(readJSONL[auditEntry](a.olderPath()), readJSONL[auditEntry](a.path)...)
+	var all []auditEntry
+	for _, path := range []string{a.archivePath(), a.olderPath(), a.path} {
+		all = append(all, readJSONL[auditEntry](path)...)
+	}
+	return all
 }
