@@ -17,6 +17,10 @@ import (
 // storeGrantTimeout is how long a job waits for approvals.toml to be written.
 const storeGrantTimeout = 5 * time.Second
 
+// grantsWatchInterval is how often approvals.toml is looked at while a request is open.
+// A notification by the system would miss a linked file, and a folder that is yet to be made.
+const grantsWatchInterval = 250 * time.Millisecond
+
 // An answerSource says, in the words of the audit log, how a person's answer arrived.
 type answerSource string
 
@@ -53,6 +57,27 @@ func (d *daemon) recheck(a *pendingApproval) {
 	}
 	if rules := a.job.session.applyRules(a.job, a.request.accessRequest); rules.final {
 		d.withLock(func() { d.resolveUnansweredLocked(a, rules.decision) })
+	}
+}
+
+// watchGrants decides an open request anew whenever approvals.toml has changed, since an editor tells nobody of that.
+// A file that cannot be read leaves the request open, as the person may still be mending it.
+func (d *daemon) watchGrants(a *pendingApproval) {
+	var decidedOn string
+	for {
+		sleep(a.ctx, grantsWatchInterval)
+		if a.ctx.Err() != nil {
+			return
+		}
+		stamp := fileStamp(grantsFile())
+		if stamp == decidedOn {
+			continue
+		}
+		decidedOn = stamp
+		rules := a.job.session.applyRules(a.job, a.request.accessRequest)
+		if rules.final && rules.decision.by != byCuad {
+			d.withLock(func() { d.resolveUnansweredLocked(a, rules.decision) })
+		}
 	}
 }
 

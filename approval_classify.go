@@ -42,7 +42,7 @@ func classifyElicitation(asked elicitation) (accessRequest, bool) {
 		return accessRequest{}, false
 	}
 	request.quiet = meta.Quiet
-	request.Scopes = offeredScopes(request.Kind, meta.Persist)
+	request.Scopes = offeredScopes(request, meta.Persist)
 	request.Warning = shortLine(meta.Subtitle, maxRequestWarning)
 	if request.Warning == "" && meta.Risk == "high" {
 		request.Warning = "The runtime rates this as a high risk."
@@ -109,17 +109,21 @@ func classifyBrowserRequest(meta elicitationMeta) (accessRequest, bool) {
 }
 
 // offeredScopes returns how long a person's yes may last, the shortest first. A scope beyond the shortest is offered
-// only if the runtime permits it, and "always" only for apps and sites, which are what approvals.toml can hold.
-func offeredScopes(asked permissionKind, permitted scopes) scopes {
+// only if the runtime permits it, and "always" only for what approvals.toml can hold.
+func offeredScopes(asked accessRequest, permitted scopes) scopes {
 	offered := scopes{scopeOnce}
 	longer := scopes{scopeSession}
-	switch asked {
+	switch asked.Kind {
 	case kindApp:
 		longer = scopes{scopeSession, scopeAlways}
 	case kindSite:
 		// The vendor's runtime keeps a plain accept of a site for the session, so there is no true "once".
 		offered = scopes{scopeSession}
 		longer = scopes{scopeAlways}
+	case kindDownload:
+		if asked.lastingGrant() != "" {
+			longer = scopes{scopeSession, scopeAlways}
+		}
 	case kindCDP:
 		return scopes{scopeSession}
 	}

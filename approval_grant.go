@@ -89,6 +89,9 @@ func (s *session) dropPermissions(dropped []permission) (hadGrant bool, child *r
 // revocationCovers reports whether revoking a grant takes p back. The user may name p as `cuad allow` lists it, or
 // by its site, or by any lasting grant that would cover p or its site.
 func revocationCovers(revoked grant, p permission) bool {
+	if revoked.key == keyDownloads {
+		return p.Kind == kindDownload && (p.Subject == revoked.value || p.Subject == guessOrigin(revoked.value))
+	}
 	if p.String() == revoked.value || p.Subject != "" && p.Subject == guessOrigin(revoked.value) {
 		return true
 	}

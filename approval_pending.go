@@ -33,6 +33,7 @@ func (d *daemon) askPerson(j *job, request accessRequest, rules rulesOutcome) ac
 	resumeClock := j.clock.pause()
 	defer resumeClock()
 	d.addPending(a)
+	go d.watchGrants(a)
 
 	select {
 	case <-a.ctx.Done():

@@ -191,7 +191,7 @@ func (g *gate) askForTransfer(ctx context.Context, kind permissionKind, tool, si
 		Tool:      tool,
 		Transfer:  string(kind),
 		Params:    toolParams{Origin: site, Files: files},
-		Persist:   scopes{scopeSession},
+		Persist:   scopes{scopeSession, scopeAlways},
 	})
 	if err != nil {
 		return fmt.Errorf("the %s %w for %s", kind, err, site)

@@ -66,6 +66,9 @@ func completionWords(sub *kong.Node) string {
 			words = append(words, argument.EnumSlice()...)
 		}
 	}
+	if sub.Name == "allow" || sub.Name == "revoke" {
+		words = append(words, downloadsPrefix, "localhost", "public-web")
+	}
 	for _, flag := range slices.Concat(sub.AllFlags(true)...) {
 		words = append(words, "--"+flag.Name)
 	}

@@ -30,7 +30,7 @@ func (c *client) changeGrants(apply func(*grants), commandText string) (changed 
 }
 
 type allowCmd struct {
-	What string `arg:"" optional:"" help:"An origin, an app's id, a folder, localhost or public-web."`
+	What string `arg:"" optional:"" help:"An origin, an app's id, a folder, downloads:ORIGIN, localhost or public-web."`
 	jsonFlag
 }
 
@@ -45,10 +45,10 @@ func (cmd *allowCmd) Run(c *client) error {
 	if err := entry.check(); err != nil {
 		return usageErrorf("%w", err)
 	}
-	if err := requirePersonOrCI("allow", entry.value); err != nil {
+	if err := requirePersonOrCI("allow", entry.argument()); err != nil {
 		return err
 	}
-	if _, err := c.changeGrants(func(g *grants) { g.set(entry, true) }, "allow "+entry.value); err != nil {
+	if _, err := c.changeGrants(func(g *grants) { g.set(entry, true) }, "allow "+entry.argument()); err != nil {
 		return err
 	}
 	return cmd.reportLines("allowed " + entry.describe())
@@ -62,6 +62,8 @@ func (g grant) describe() string {
 		return "the app " + g.value
 	case keyFolders:
 		return "pages and uploads below " + g.value
+	case keyDownloads:
+		return "downloads from " + g.value
 	case keyLocalhost:
 		return "every port of this machine's loopback"
 	case keyPublicWeb:
@@ -101,6 +103,7 @@ func (l grantListing) print() {
 	add("site", l.Origins...)
 	add("app", l.Apps...)
 	add("folder", l.Folders...)
+	add("downloads", l.Downloads...)
 	if l.Localhost {
 		add("sites", "localhost")
 	}
@@ -114,7 +117,7 @@ func (l grantListing) print() {
 }
 
 type revokeCmd struct {
-	What string `arg:"" help:"What allow lists: an origin, an app's id, a folder, localhost or public-web."`
+	What string `arg:"" help:"An origin, an app's id, a folder, downloads:ORIGIN, localhost or public-web."`
 	jsonFlag
 }
 
@@ -129,8 +132,8 @@ func (cmd *revokeCmd) Run(c *client) error {
 
 	// The file is changed first, or a session could take the grant up again from it. The sessions are told even if
 	// the file cannot be written.
-	changed, fileErr := c.changeGrants(func(g *grants) { g.set(entry, false) }, "revoke "+entry.value)
-	reply, daemonErr := c.control(opRevoke, entry.value)
+	changed, fileErr := c.changeGrants(func(g *grants) { g.set(entry, false) }, "revoke "+entry.argument())
+	reply, daemonErr := c.control(opRevoke, entry.argument())
 	if errors.Is(daemonErr, errNoDaemon) {
 		daemonErr = nil
 	}
@@ -143,12 +146,25 @@ func (cmd *revokeCmd) Run(c *client) error {
 	if changed {
 		lines = append(lines, "revoked "+entry.describe())
 	} else {
-		lines = append(lines, entry.value+" has no lasting grant of its own; see: cuad allow")
+		lines = append(lines, entry.argument()+" has no lasting grant of its own; see: cuad allow")
 	}
-	if grantedBy := lastingGrantKey(permission{kindSite, entry.value}, true); grantedBy != "" {
-		lines = append(lines, entry.value+" is still granted by "+grantedBy)
+	return cmd.reportLines(slices.Concat(lines, grantsLeftAfter(entry), reply.Text)...)
+}
+
+// grantsLeftAfter names what a site may still do after its revocation.
+func grantsLeftAfter(revoked grant) []string {
+	if revoked.key != keyOrigins {
+		return nil
 	}
-	return cmd.reportLines(append(lines, reply.Text...)...)
+	var lines []string
+	if grantedBy := lastingGrantKey(permission{kindSite, revoked.value}, true); grantedBy != "" {
+		lines = append(lines, revoked.value+" is still granted by "+grantedBy)
+	}
+	if lastingGrantKey(permission{kindDownload, revoked.value}, true) != "" {
+		command := commandLine("revoke", downloadsPrefix+revoked.value)
+		lines = append(lines, "its downloads have a grant of their own; to take that back too: "+command)
+	}
+	return lines
 }
 
 // isBareSiteName reports whether what was parsed as an app's id is rather a name such as example.com. It is if allow

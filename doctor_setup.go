@@ -53,8 +53,9 @@ func checkGrants() finding {
 	if faults := g.invalidEntries(); len(faults) > 0 {
 		return failFinding(strings.Join(faults, "; "), "respell or remove each")
 	}
-	return okFinding(fmt.Sprintf("policy %s; %s, %s, %s",
-		g.Policy, plural(len(g.Origins), "site"), plural(len(g.Apps), "app"), plural(len(g.Folders), "folder")))
+	return okFinding(fmt.Sprintf("policy %s; %s, %s, %s, downloads from %s",
+		g.Policy, plural(len(g.Origins), "site"), plural(len(g.Apps), "app"), plural(len(g.Folders), "folder"),
+		plural(len(g.Downloads), "site")))
 }
 
 func (d *doctor) checkRuntime() finding {

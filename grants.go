@@ -16,6 +16,7 @@ type grants struct {
 	Origins   []string `toml:"allowed_origins" json:"allowed_origins"`
 	Apps      []string `toml:"allowed_apps" json:"allowed_apps"`
 	Folders   []string `toml:"allowed_folders" json:"allowed_folders"`
+	Downloads []string `toml:"allowed_downloads" json:"allowed_downloads"`
 	Localhost bool     `toml:"allow_localhost" json:"allow_localhost"`
 	PublicWeb bool     `toml:"allow_public_web" json:"allow_public_web"`
 
@@ -27,6 +28,7 @@ const (
 	keyOrigins   = "allowed_origins"
 	keyApps      = "allowed_apps"
 	keyFolders   = "allowed_folders"
+	keyDownloads = "allowed_downloads"
 	keyLocalhost = "allow_localhost"
 	keyPublicWeb = "allow_public_web"
 )
@@ -50,19 +52,6 @@ func (p policy) check() error {
 	return nil
 }
 
-func loadGrants() (grants, error) {
-	g := grants{Policy: policyManual}
-	file, err := readTOML(grantsFile(), &g)
-	g.file = file
-	if err != nil {
-		return g, err
-	}
-	if err := g.Policy.check(); err != nil {
-		return g, file.errorAt("policy", err)
-	}
-	return g, nil
-}
-
 // keyGranting names the key that grants the request, or returns "". The public web is granted only to
 // a throwaway profile, which has none of the user's sign-ins. That case may wait for a DNS look-up.
 func (g *grants) keyGranting(request accessRequest, profileIsThrowaway bool) string {
@@ -74,6 +63,10 @@ func (g *grants) keyGranting(request accessRequest, profileIsThrowaway bool) str
 	case kindUpload:
 		if g.coversAll(request.Files) {
 			return keyFolders
+		}
+	case kindDownload:
+		if isExactOrigin(request.Subject) && slices.Contains(g.Downloads, request.Subject) {
+			return keyDownloads
 		}
 	case kindSite:
 		return g.keyGrantingSite(request.Subject, profileIsThrowaway)
@@ -100,6 +93,8 @@ func (g *grants) keyGrantingSite(site string, profileIsThrowaway bool) string {
 	return ""
 }
 
+func isExactOrigin(text string) bool { return text != "" && originOf(text) == text }
+
 // coversAll reports whether there are paths, and each is in a granted folder.
 func (g *grants) coversAll(paths []string) bool {
 	for _, path := range paths {
@@ -122,7 +117,7 @@ func (g *grants) covers(path string) bool {
 // invalidEntries names each entry that grants nothing, and its right spelling.
 func (g *grants) invalidEntries() []string {
 	var faults []string
-	for _, entry := range g.Origins {
+	for _, entry := range slices.Concat(g.Origins, g.Downloads) {
 		if entry == "" || guessOrigin(entry) != entry {
 			faults = append(faults, g.describeMisspelling(entry, suggestOrigin(entry)))
 		}
@@ -139,11 +134,12 @@ func (g *grants) invalidEntries() []string {
 // nearMisses names the entries that grant nothing, but look as if they were meant for the request.
 func (g *grants) nearMisses(request accessRequest) []string {
 	host, _ := hostAndPort(request.Subject)
-	if request.Kind != kindSite || host == "" {
+	if host == "" {
 		return nil
 	}
+	entriesFor := map[permissionKind][]string{kindSite: g.Origins, kindDownload: g.Downloads}
 	var misses []string
-	for _, entry := range g.Origins {
+	for _, entry := range entriesFor[request.Kind] {
 		meant := guessOrigin(entry)
 		if meant == entry {
 			continue
@@ -169,6 +165,17 @@ func (g *grants) locate(entry string) string {
 // A grant is one entry of approvals.toml, or one of its switches.
 type grant struct{ key, value string }
 
+// downloadsPrefix comes before an origin where a command means the downloads from it.
+const downloadsPrefix = "downloads:"
+
+// argument is how allow and revoke name the grant.
+func (g grant) argument() string {
+	if g.key == keyDownloads {
+		return downloadsPrefix + g.value
+	}
+	return g.value
+}
+
 // parseGrant reads the argument of allow and revoke.
 func parseGrant(argument string) (grant, error) {
 	path, isFile := pathOfFileURL(argument)
@@ -178,7 +185,9 @@ func parseGrant(argument string) (grant, error) {
 	case argument == "public-web":
 		return grant{keyPublicWeb, argument}, nil
 	case strings.TrimSpace(argument) == "" || oneLine(argument) != argument:
-		return grant{}, errors.New("name an origin, an app, a folder, localhost or public-web")
+		return grant{}, errors.New("name an origin, an app, a folder, downloads:ORIGIN, localhost or public-web")
+	case strings.HasPrefix(argument, downloadsPrefix):
+		return grant{keyDownloads, strings.TrimPrefix(argument, downloadsPrefix)}, nil
 	case isFile:
 		return grant{keyFolders, path}, nil
 	case hasAnyPrefix(argument, "/", "~", "."):
@@ -194,6 +203,9 @@ func (r accessRequest) grant() grant {
 	if r.Kind == kindApp {
 		return grant{keyApps, r.Subject}
 	}
+	if r.Kind == kindDownload {
+		return grant{keyDownloads, r.Subject}
+	}
 	if _, isFile := pathOfFileURL(r.Subject); isFile {
 		return grant{keyFolders, r.lastingGrant()}
 	}
@@ -206,6 +218,11 @@ func (g grant) check() error {
 	case keyOrigins:
 		if guessOrigin(g.value) != g.value {
 			fix := fmt.Sprintf("write: cuad allow %s (or, for a folder, start with ./)", suggestOrigin(g.value))
+			return withFix(fmt.Errorf("%q is no exact origin", g.value), fix)
+		}
+	case keyDownloads:
+		if !isExactOrigin(g.value) {
+			fix := "write: cuad allow " + downloadsPrefix + suggestOrigin(g.value)
 			return withFix(fmt.Errorf("%q is no exact origin", g.value), fix)
 		}
 	case keyFolders:

@@ -63,6 +63,10 @@ func lockFolderWithin(limit time.Duration, dir string) (*os.File, error) {
 // set adds a grant, or with false removes it. It replaces a list and never changes one in place,
 // so that editGrants can compare the result with its earlier copy.
 func (g *grants) set(entry grant, wanted bool) {
+	isSameOrigin := func(stored string) bool {
+		// A revocation also takes the origin that it was probably meant for.
+		return stored == entry.value || !wanted && stored == guessOrigin(entry.value)
+	}
 	switch entry.key {
 	case keyLocalhost:
 		g.Localhost = wanted
@@ -77,10 +81,9 @@ func (g *grants) set(entry grant, wanted bool) {
 			return filepath.Clean(expandHome(stored)) == entry.value
 		})
 	case keyOrigins:
-		g.Origins = setMembership(g.Origins, entry.value, wanted, func(stored string) bool {
-			// A revocation also takes the origin that it was probably meant for.
-			return stored == entry.value || !wanted && stored == guessOrigin(entry.value)
-		})
+		g.Origins = setMembership(g.Origins, entry.value, wanted, isSameOrigin)
+	case keyDownloads:
+		g.Downloads = setMembership(g.Downloads, entry.value, wanted, isSameOrigin)
 	}
 }
 

@@ -69,7 +69,7 @@ func subcommands() []subcommand {
 
 		{"Approvals", "pending", &pendingCmd{}, "List the requests that wait for a person."},
 		{"Approvals", "answer", &answerCmd{}, "Accept or decline a request."},
-		{"Approvals", "allow", &allowCmd{}, "Grant a site, an app or a folder for good; alone, list the grants."},
+		{"Approvals", "allow", &allowCmd{}, "Grant a site, its downloads, an app or a folder; alone, list grants."},
 		{"Approvals", "revoke", &revokeCmd{}, "Take a grant back."},
 		{"Approvals", "policy", &policyCmd{}, "Show or set what happens to requests without a grant."},
 		{"Approvals", "log", &logCmd{}, "Show the latest sessions and decisions."},

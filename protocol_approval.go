@@ -104,6 +104,8 @@ func (r accessRequest) lastingGrant() string {
 		return folderOf(path)
 	case r.Kind == kindApp, r.Kind == kindSite:
 		return r.Subject
+	case r.Kind == kindDownload && isExactOrigin(r.Subject):
+		return downloadsPrefix + r.Subject
 	case r.Kind == kindUpload && len(r.Files) > 0:
 		return filepath.Dir(r.Files[0])
 	}
