@@ -76,7 +76,7 @@ func (s *session) answerElicitation(asked elicitation) elicitationAnswer {
 func (s *session) recordAccept(request accessRequest, decision accessDecision) {
 	entry := auditEntry{Event: auditAccept, Asked: request.String(), By: decision.by, Detail: decision.why}
 	s.daemon.mu.Lock()
-	if request.Kind == kindApp {
+	if request.Kind == kindApp && !request.quiet {
 		s.access.markInUseLocked(usedApp{ID: request.Subject, Name: request.Name})
 	}
 	worthRecording := decision.by == byPerson || s.access.markAuditedLocked(entry)

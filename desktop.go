@@ -168,6 +168,12 @@ func (d *hostDesktop) describeApps(c *call) ([]appInfo, error) {
 		}
 	}
 	for _, a := range running {
+		// A title is the app's content, such as a mail's subject.
+		if len(a.windows) > 0 && !d.gate.isAppGranted(c, a.identity.access(a.process.pid, false)) {
+			for i := range a.windows {
+				a.windows[i].title = ""
+			}
+		}
 		add(a.identity, true, a.windows)
 	}
 	for _, who := range catalogue.listed() {

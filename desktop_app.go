@@ -68,8 +68,14 @@ type appAccess struct {
 	acting   bool // it is to be started or acted on, and not only read
 }
 
-// allowApp fails unless the app is approved, by a person if need be.
-func (g *gate) allowApp(ctx context.Context, app appAccess) error {
+// isAppGranted reports whether an app is approved. It asks the daemon, but never a person.
+func (g *gate) isAppGranted(ctx context.Context, app appAccess) bool {
+	request := app.request()
+	request.Quiet = true
+	return g.ask(ctx, request) == nil
+}
+
+func (app appAccess) request() elicitationMeta {
 	request := elicitationMeta{
 		Connector: appConnector,
 		Tool:      readAppTool,
@@ -84,7 +90,12 @@ func (g *gate) allowApp(ctx context.Context, app appAccess) error {
 	if app.highRisk {
 		request.Risk = "high"
 	}
-	err := g.ask(ctx, request)
+	return request
+}
+
+// allowApp fails unless the app is approved, by a person if need be.
+func (g *gate) allowApp(ctx context.Context, app appAccess) error {
+	err := g.ask(ctx, app.request())
 	if errors.Is(err, errNotApproved) {
 		return vendorErrorf("Computer Use %w to use %s", err, app.name)
 	}

@@ -35,12 +35,12 @@ function listensTo(target, kind) {
 function describeListeners(event) {
   const path = pathOfEvent(event);
   // From here, the inside of a closed shadow root cannot be seen, and neither can listeners that are older than this.
-  if (wasLoadedLate || path[0].localName !== "input") return;
+  if (wasLoadedLate || (path[0].localName !== "input" && path[0].localName !== "textarea")) return;
   let hearsInput = false;
   for (let i = 0; i < path.length; i++) {
     hearsInput ||= listensTo(path[i], "input");
     if (!listensTo(path[i], "keys")) continue;
-    announce("cuad:listeners", hearsInput ? "keys and input" : "only keys");
+    announce("cuad:listeners", hearsInput ? "keys and input" : i ? "only keys" : "only its own keys");
     return;
   }
   announce("cuad:listeners", "no keys");

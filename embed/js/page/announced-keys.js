@@ -34,18 +34,43 @@ function expectKeys(entry) {
 }
 
 /**
- * Returns how many of a text's keys a field may need, since each takes time. A field that also hears input needs only
- * the first letter or digit, which shows whether it takes the keys over.
+ * Says what the listeners nearest to a field hear; see embed/js/main-world/listeners.js.
  * @param {Element} el
- * @param {string} text
+ * @returns {"no keys" | "keys and input" | "only keys" | "only its own keys"}
  */
-function keysWantedBy(el, text) {
+function listenersOf(el) {
+  /** @type {any} */
   let listeners = "only keys"; // The page's world gives no answer where it cannot see.
   /** @param {Event} event */
   const takeAnswer = (event) => (listeners = Reflect.get(event, "detail"));
   performance.addEventListener("cuad:listeners", takeAnswer);
   el.dispatchEvent(new Event("cuad:ask-listeners", { composed: true }));
   performance.removeEventListener("cuad:listeners", takeAnswer);
+  return listeners;
+}
+
+/** A field with listeners of its own, for keys alone, is typed into up to this length. */
+const MAX_TYPED_LENGTH = 200;
+
+/**
+ * Reports whether a text has to be typed as a person would, since keys are all that its field hears.
+ * A line break, a tab or a separator may be a key that does something else.
+ * @param {Element} el
+ * @param {string} text
+ */
+function needsEveryKey(el, text) {
+  const isTypeable = isField(el) && text.length <= MAX_TYPED_LENGTH && !/[\r\n\t,;]/.test(text);
+  return isTypeable && roleOf(el) !== "combobox" && listenersOf(el) === "only its own keys";
+}
+
+/**
+ * Returns how many of a text's keys a field may need, since each takes time. A field that also hears input needs only
+ * the first letter or digit, which shows whether it takes the keys over.
+ * @param {Element} el
+ * @param {string} text
+ */
+function keysWantedBy(el, text) {
+  const listeners = listenersOf(el);
   if (listeners === "no keys") return 0;
   return listeners === "keys and input" ? text.search(/[a-z\d]/i) + 1 : text.length;
 }

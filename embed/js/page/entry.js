@@ -87,7 +87,8 @@ function waysToEnter(el, text) {
   if (kind === "rich" && (hasLineBlocks(el) || isOneBlock(el)) && text.includes("\n")) return ["paste", "insert"];
   if (kind === "rich") return ["insert", "paste"];
   // A terminal drops a line break that is no Enter key.
-  return isTerminal(el) || isSpreadCode(el, text) ? ["keys"] : ["insert"];
+  if (isTerminal(el) || isSpreadCode(el, text)) return ["keys"];
+  return needsEveryKey(el, text) ? ["keys", "insert"] : ["insert"];
 }
 
 /**

@@ -161,6 +161,7 @@ function tree(request) {
   const { serial, items } = listing;
   adoptRename();
   listing.addTree(new Walk(request.everyRole).visitDocument());
+  forgetTouches();
   if (request.everyRole) {
     // A snapshot shows no indices, so it takes none away.
     const byIndex = new Map([...indexedItems, ...items].map((item) => [item.index, item]));

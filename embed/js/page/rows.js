@@ -91,15 +91,41 @@ function hasLookalike(row, record) {
  */
 const hasIdentityOf = (record, other) => other.slice(0, IDENTIFYING_TEXTS).every((text) => record.includes(text));
 
+/** @type {WeakSet<EventTarget>} What has had input since the last walk. */
+let touched = new WeakSet();
+
+/** @param {Event} event */
+function recordTouch(event) {
+  for (const target of event.composedPath()) touched.add(target);
+}
+
+for (const type of ["pointermove", "pointerout", "pointerdown", "keydown", "input"])
+  addEventListener(type, recordTouch, true);
+
+function forgetTouches() {
+  touched = new WeakSet();
+}
+
 /**
- * Reports whether a row still holds the same record. Text may come or go, as a menu's does, and small numbers may
- * change, unless that is all that tells the row from another. Any other change may be another record.
+ * Makes alike the numbers that move on by themselves: times, and amounts with a unit, as in "3 min ago".
+ * @param {string} text
+ */
+const withoutMeasures = (text) => text.replace(/\b\d+(:\d\d)+|\b\d{1,3}(\.\d+)?(?= ?(%|\p{Ll}|[KMG]i?B))/gu, "0");
+
+/**
+ * Reports whether a row still holds the same record. After input to the row, text may come or go, as a menu's does,
+ * and small numbers may change. Without input only its measures may. Neither holds if that is all that tells the row
+ * from another. Any other change may be another record.
  * @param {Element} row
  * @param {string[]} before
  * @param {string[]} after
  */
 function isSameRecord(row, before, after) {
-  if (before.length === after.length && before.every((text, i) => text === after[i])) return true;
+  /** @param {(text: string, i: number) => boolean} matches */
+  const isAlike = (matches) => before.length === after.length && before.every(matches);
+  if (isAlike((text, i) => text === after[i])) return true;
+  const isExplained = touched.has(row);
+  if (!isExplained && !isAlike((text, i) => withoutMeasures(text) === withoutMeasures(after[i]))) return false;
   const looseBefore = withoutSmallNumbers(before);
   const looseAfter = withoutSmallNumbers(after);
   if (!hasIdentityOf(looseAfter, looseBefore) && !hasIdentityOf(looseBefore, looseAfter)) return false;
