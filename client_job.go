@@ -9,6 +9,8 @@ import (
 
 // The command line and the MCP server both run jobs through submit and collect. A job that did not go well is still
 // a result. An error from either means that the request was refused as wrong.
+//
+// A caller whose request has Follow.Confirms must settle the result, once it has tried to pass that on.
 
 const (
 	// crashWait is how long a daemon that has hung up may take to die, or its successor to record the job's fate.
@@ -30,9 +32,9 @@ func (c *client) submit(ctx context.Context, req daemonRequest, watch jobWatcher
 	if err != nil {
 		return blankResultFor(req).setState(stateNotSent, err.Error()), nil
 	}
-	defer conn.Close()
 	req.Script.MS -= time.Since(began).Milliseconds()
 	if req.Script.MS <= 0 {
+		conn.Close()
 		return blankResultFor(req).setState(stateNotSent, "the deadline passed while the daemon started"), nil
 	}
 	result, err := c.follow(ctx, conn, req, began.Add(limit), watch)
@@ -48,7 +50,6 @@ func (c *client) collect(ctx context.Context, req daemonRequest, watch jobWatche
 	deadline := time.Now().Add(controlTimeout)
 	conn, err := c.dial(deadline)
 	if err == nil {
-		defer conn.Close()
 		return c.follow(ctx, conn, req, deadline, watch)
 	}
 	mayBeRunning := !errors.Is(err, errNoDaemon) // then the daemon may know more than the files do
@@ -61,7 +62,11 @@ func (c *client) collect(ctx context.Context, req daemonRequest, watch jobWatche
 	case result.State == stateWaiting && mayBeRunning:
 		result.Notes = append(result.Notes, err.Error())
 	}
-	c.state.forgetResult(result.ID)
+	result.receipt = func(passedOn bool) {
+		if passedOn && result.State != stateWaiting {
+			c.state.forgetResult(result.ID)
+		}
+	}
 	return result, nil
 }
 
@@ -73,9 +78,27 @@ func blankResultFor(req daemonRequest) *jobResult {
 	return &jobResult{ID: req.Script.ID, Session: req.Session, Runtime: req.Runtime}
 }
 
-// follow sends req and reads replies until the job has a result. The deadline is for the first reply; each reply
-// says how soon the next is due.
+// follow sends req, and returns the job's result. It closes conn, or leaves that to the result's receipt.
 func (c *client) follow(
+	ctx context.Context, conn *daemonConn, req daemonRequest, deadline time.Time, watch jobWatcher,
+) (*jobResult, error) {
+	result, err := c.readResult(ctx, conn, req, deadline, watch)
+	if err != nil || !req.Follow.Confirms {
+		conn.Close()
+		return result, err
+	}
+	result.receipt = func(passedOn bool) {
+		defer conn.Close()
+		if passedOn && conn.SetDeadline(time.Now().Add(replyGrace)) == nil {
+			_ = conn.write(daemonRequest{Op: opReceived}) // at worst the result is kept for nothing
+		}
+	}
+	return result, nil
+}
+
+// readResult sends req and reads replies until the job has a result. The deadline is for the first reply; each reply
+// says how soon the next is due.
+func (c *client) readResult(
 	ctx context.Context, conn *daemonConn, req daemonRequest, deadline time.Time, watch jobWatcher,
 ) (*jobResult, error) {
 	if err := errors.Join(conn.SetDeadline(deadline), conn.write(req)); err != nil {

@@ -1,19 +1,55 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
+	"syscall"
 	"text/tabwriter"
+
+	"golang.org/x/sys/unix"
 )
 
 // Standard output holds what was asked for: a script's output and its error, or a report. All else goes to standard
 // error, behind "cuad: ". Text from a page or an app reaches a terminal only with its control characters replaced.
 
+// standardOutput remembers its first failure, so that a command need not check each line that it prints.
+var standardOutput checkedOutput
+
+type checkedOutput struct {
+	file *os.File
+	err  error
+}
+
+func (o *checkedOutput) Write(data []byte) (int, error) {
+	if o.err != nil {
+		return 0, o.err
+	}
+	if o.file == nil {
+		o.file = os.Stdout
+		// Go ends the process when descriptor 1 is a closed pipe, and the notes would be lost. A copy only fails.
+		if fd, err := unix.FcntlInt(os.Stdout.Fd(), unix.F_DUPFD_CLOEXEC, syscall.Stderr+1); err == nil {
+			o.file = os.NewFile(uintptr(fd), os.Stdout.Name())
+		}
+	}
+	n, err := o.file.Write(data)
+	switch {
+	case errors.Is(err, syscall.EPIPE):
+		o.err = errReaderLeft
+	case err != nil:
+		o.err = fmt.Errorf("cannot write the output: %w", errors.Unwrap(err))
+	}
+	return n, o.err
+}
+
+// errReaderLeft ends a command as SIGPIPE would, without a word. A reader such as head leaves on purpose.
+var errReaderLeft = exitError{code: 128 + int(syscall.SIGPIPE)}
+
 // reportError prints err and returns the exit code.
 func reportError(err error) int {
+	err = cmp.Or(err, standardOutput.err)
 	if err == nil {
 		return 0
 	}
@@ -40,7 +76,7 @@ func notify(notes ...string) {
 	}
 }
 
-func printLine(line string) { fmt.Println(printable(line)) }
+func printLine(line string) { fmt.Fprintln(&standardOutput, printable(line)) }
 
 // printTable prints rows in aligned columns, or the line ifEmpty if there are none.
 func printTable(ifEmpty string, rows [][]string) {
@@ -70,10 +106,10 @@ type jsonFlag struct {
 // report prints v as JSON if that was asked for, and otherwise calls printPlain.
 func (f jsonFlag) report(v any, printPlain func()) error {
 	if f.JSON {
-		return writeJSON(os.Stdout, v)
+		return writeJSON(&standardOutput, v)
 	}
 	printPlain()
-	return nil
+	return standardOutput.err
 }
 
 // reportLines is report for a command that has only sentences to say.
@@ -90,87 +126,4 @@ func emptyIfNil[T any](list []T) []T {
 		return []T{}
 	}
 	return list
-}
-
-// resultFlags are those of every command that prints a job's result.
-type resultFlags struct {
-	jsonFlag
-	Out string `placeholder:"DIR" help:"Copy images and saved output to this folder."`
-}
-
-// makeOutFolder is called before the script runs, so that it does not run if its files would have nowhere to go.
-func (f *resultFlags) makeOutFolder() error {
-	if f.Out == "" {
-		return nil
-	}
-	f.Out = absolutePath(f.Out)
-	if err := os.MkdirAll(f.Out, 0o700); err != nil {
-		return usageErrorf("--out: %w", err)
-	}
-	return nil
-}
-
-// printResult prints a job's result. Unless the job completed, the error has the exit code of its state.
-func (f *resultFlags) printResult(result *jobResult) error {
-	if f.Out != "" {
-		result.copyFilesTo(f.Out)
-	}
-	if result.Manual != "" {
-		fmt.Fprintln(os.Stderr, printable(strings.TrimRight(result.Manual, "\n")))
-		result.Manual = ""
-	}
-	result.Images = emptyIfNil(result.Images)
-	err := f.report(result, func() {
-		output := result.text()
-		if isTerminalFile(os.Stdout) {
-			output = printable(output)
-		}
-		if output != "" && !strings.HasSuffix(output, "\n") {
-			output += "\n"
-		}
-		fmt.Print(output)
-		notify(result.Notes...)
-	})
-	switch result.State {
-	case stateCompleted:
-		return err
-	case stateFailed:
-		return exitError{exitFailed, err}
-	case stateNotSent:
-		return exitError{exitNotSent, err}
-	case stateWaiting:
-		return exitError{exitWaiting, err}
-	default:
-		return exitError{exitUnknown, err}
-	}
-}
-
-// copyFilesTo copies the result's files, and makes it name the copies. The client does this rather than the daemon,
-// because a request may not name a file to write.
-func (r *jobResult) copyFilesTo(dir string) {
-	for i, path := range r.Images {
-		r.Images[i] = r.copyFileTo(dir, path)
-	}
-	for i, path := range r.Audio {
-		r.Audio[i] = r.copyFileTo(dir, path)
-	}
-	if r.Saved != "" {
-		copied := r.copyFileTo(dir, r.Saved)
-		r.Out = strings.ReplaceAll(r.Out, r.Saved, copied)
-		r.Saved = copied
-	}
-}
-
-// copyFileTo returns the path of the copy. If it cannot make one, it adds a note and returns the original's path.
-func (r *jobResult) copyFileTo(dir, path string) string {
-	copied := filepath.Join(dir, filepath.Base(path))
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = os.WriteFile(copied, data, 0o600)
-	}
-	if err != nil {
-		r.Notes = append(r.Notes, fmt.Sprintf("--out: %v; the file stays at %s", err, path))
-		return path
-	}
-	return copied
 }

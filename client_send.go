@@ -117,7 +117,7 @@ func (f *scriptFlags) send(c *client, source io.Reader, ms int64) error {
 		return err
 	}
 	if f.Bg && result.State == stateWaiting {
-		return f.report(result, func() { printLine(result.ID) })
+		return settlePrinted(result, f.report(result, func() { printLine(result.ID) }))
 	}
 	return f.printResult(result)
 }
@@ -141,6 +141,7 @@ func shellFollowOptions(hostTimesOut bool) followOptions {
 		Agent:        agentInEnvironment() != "",
 		HostTimesOut: hostTimesOut,
 		Progress:     isTerminalFile(os.Stderr),
+		Confirms:     true,
 	}
 	if options.Progress && !options.Agent && inForeground() {
 		options.Prompt = promptInTerminal

@@ -46,10 +46,39 @@ func (d *daemon) serveWait(p peer, req daemonRequest) error {
 	if result == nil {
 		return errNoJob(req.Subject)
 	}
-	if p.send(daemonReply{Result: result}) == nil {
+	if d.handOver(p, f, result, p.followUps()) {
 		d.results.forget(result)
 	}
 	return nil
+}
+
+// receiptGrace is how long a daemon that is shutting down waits for a client to confirm its result.
+const receiptGrace = time.Second
+
+// handOver sends a result, and reports whether it has arrived. A client that confirms results may take as long as it
+// likes over that, since it may be writing to a pager.
+func (d *daemon) handOver(p peer, f *follower, result *jobResult, followUps <-chan requestOp) bool {
+	if p.send(daemonReply{Result: result}) != nil {
+		return false
+	}
+	if !f.options.Confirms || result.State == stateWaiting {
+		return true
+	}
+	shutdown := d.shutdown
+	var graceOver <-chan time.Time
+	for {
+		select {
+		case op, connected := <-followUps:
+			if op == opReceived || !connected {
+				return connected
+			}
+		case <-shutdown:
+			shutdown = nil
+			graceOver = time.After(receiptGrace)
+		case <-graceOver:
+			return false
+		}
+	}
 }
 
 // addFollower returns nil if no job with that id is open.
@@ -66,8 +95,12 @@ func (d *daemon) addFollower(id string, f *follower) *job {
 
 // follow keeps a client informed until it has a result, which may be `waiting`.
 func (d *daemon) follow(p peer, j *job, f *follower) {
-	result := d.awaitResult(p, j, f)
-	delivered := result != nil && p.send(daemonReply{Result: result}) == nil
+	followUps := p.followUps()
+	result := d.awaitResult(p, j, f, followUps)
+	if result != nil && result.State != stateWaiting {
+		defer d.results.lend(result)()
+	}
+	delivered := result != nil && d.handOver(p, f, result, followUps)
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -85,9 +118,8 @@ func (d *daemon) follow(p peer, j *job, f *follower) {
 }
 
 // awaitResult returns the job's result, or `waiting` if f may wait no longer, or nil if the client has left.
-func (d *daemon) awaitResult(p peer, j *job, f *follower) *jobResult {
+func (d *daemon) awaitResult(p peer, j *job, f *follower, followUps <-chan requestOp) *jobResult {
 	began := time.Now()
-	followUps := p.followUps()
 	var reported daemonReply
 	for {
 		var view followerView

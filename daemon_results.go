@@ -17,6 +17,7 @@ type resultStore struct {
 	state stateDir
 
 	mu      sync.Mutex
+	lent    []*jobResult // A client has these, and has yet to confirm that it has passed them on.
 	saving  []*jobResult
 	unsaved []*jobResult // The disk refused these. The oldest is first.
 	saved   broadcast    // It is notified when a write ends.
@@ -26,9 +27,22 @@ type resultStore struct {
 func (s *resultStore) keep(result *jobResult) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.inMemoryLocked(result.ID) == nil {
+	if resultWithID(result.ID, s.saving, s.unsaved) == nil {
 		s.saving = append(s.saving, result)
 		go s.save(result)
+	}
+}
+
+// lend lets find see a result until the returned function is called. A client that could not print it may be back
+// before the daemon has noticed that it left.
+func (s *resultStore) lend(result *jobResult) (end func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lent = append(s.lent, result)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.lent = deleteItem(s.lent, result)
 	}
 }
 
@@ -63,7 +77,7 @@ func (s *resultStore) finishSaving(result *jobResult, err error) (wanted bool) {
 // find returns what is known of a finished job, or nil.
 func (s *resultStore) find(id string) *jobResult {
 	s.mu.Lock()
-	result := s.inMemoryLocked(id)
+	result := resultWithID(id, s.lent, s.saving, s.unsaved)
 	s.mu.Unlock()
 	if result != nil {
 		return result
@@ -71,8 +85,8 @@ func (s *resultStore) find(id string) *jobResult {
 	return s.state.storedResult(id)
 }
 
-func (s *resultStore) inMemoryLocked(id string) *jobResult {
-	for _, result := range slices.Concat(s.saving, s.unsaved) {
+func resultWithID(id string, lists ...[]*jobResult) *jobResult {
+	for _, result := range slices.Concat(lists...) {
 		if result.ID == id {
 			return result
 		}

@@ -19,8 +19,8 @@ const (
 	// acceptRetryDelay gives clients time to leave when the daemon is out of descriptors.
 	acceptRetryDelay = 100 * time.Millisecond
 
-	// maxFollowUps is how many requests may follow a send or a wait: one opCancel and one opCannotAsk.
-	maxFollowUps = 2
+	// maxFollowUps is how many requests may follow a send or a wait: opCancel, opCannotAsk and opReceived.
+	maxFollowUps = 3
 )
 
 // A peer is a client as the daemon sees it.

@@ -22,6 +22,7 @@ import (
 type mcpServer struct {
 	client         *client
 	defaultSession string // for calls that name no conversation
+	host           *hostConn
 
 	mu            sync.Mutex               // guards only the maps, and is never held over a wait
 	conversations map[string]*conversation // by the name of the session
@@ -29,12 +30,26 @@ type mcpServer struct {
 }
 
 func newMCPServer(c *client) *mcpServer {
-	return &mcpServer{
+	s := &mcpServer{
 		client:         c,
 		defaultSession: "mcp-" + newID(),
 		conversations:  map[string]*conversation{},
 		parked:         map[string]*mcpJob{},
 	}
+	s.host = &hostConn{sessionOf: s.sessionOfCall}
+	return s
+}
+
+// Connect serves the one host at the other end of transport.
+func (s *mcpServer) Connect(
+	ctx context.Context, transport mcp.Transport, options *mcp.ServerSessionOptions,
+) (*mcp.ServerSession, error) {
+	conn, err := transport.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.host.Connection = conn
+	return s.sdkServer().Connect(ctx, s.host, options)
 }
 
 type mcpCmd struct{}
@@ -47,11 +62,11 @@ func (*mcpCmd) Run(c *client) error {
 	defer stop()
 	s := newMCPServer(c)
 	go c.keepDaemonUp(ctx)
-	if err := serveStdio(ctx, s.sdkServer()); err != nil {
+	if err := serveStdio(ctx, s); err != nil {
 		return err
 	}
 	s.endConversations()
-	return nil
+	return s.host.failure()
 }
 
 // endConversations returns once the daemon has ended every session that is tied to this connection.
@@ -139,6 +154,15 @@ func hostMetaOf(req *mcp.CallToolRequest) hostMeta {
 	var meta hostMeta
 	_ = json.Unmarshal(jsonLine(req.Params.Meta), &meta) // it skips such a value, and decodes the others
 	return meta
+}
+
+// sessionOfCall returns the name of the session that a call means.
+func (s *mcpServer) sessionOfCall(meta hostMeta, end turnEnd) string {
+	// A hook names the conversation in the arguments. That conversation's first call may have only just arrived.
+	if s.hasConversation(end.Session) || s.host.hasOpenCall(end.Session) {
+		meta.Session = end.Session
+	}
+	return s.clientFor(meta).requested.Session
 }
 
 // clientFor returns a client of the session that a call means.

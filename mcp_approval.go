@@ -90,6 +90,7 @@ func (s *mcpServer) park(j *mcpJob, a approval) *mcp.CallToolResult {
 	go func() {
 		<-j.done
 		time.Sleep(parkedJobLifetime)
+		j.result.settle(false) // if the host came back, it is settled already
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.parked, a.ID)

@@ -19,7 +19,7 @@ func newScriptedHost(t *testing.T) *scriptedHost {
 	t.Parallel()
 	d := newScriptedDaemon(t)
 	serverEnd, hostEnd := mcp.NewInMemoryTransports()
-	_, err := newMCPServer(d.client).sdkServer().Connect(t.Context(), serverEnd, nil)
+	_, err := newMCPServer(d.client).Connect(t.Context(), serverEnd, nil)
 	must(t, err)
 	conn, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), hostEnd, nil)
 	must(t, err)

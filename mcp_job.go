@@ -21,6 +21,7 @@ type mcpJob struct {
 	client       *client
 	conversation *conversation
 	cancel       context.CancelFunc
+	onQueued     func() // is called, perhaps more than once, when the daemon has the job in its queue
 
 	done   chan struct{} // closed once result or err is set
 	result *jobResult
@@ -39,11 +40,11 @@ func (s *mcpServer) js(
 	if req.Params.RequestState != "" {
 		return s.resume(ctx, req), nil
 	}
-	return s.await(ctx, req, s.startJob(req, arguments)), nil
+	return s.await(ctx, req, s.startJob(req, arguments, s.host.callOf(req).letNextBegin)), nil
 }
 
 // startJob returns at once. All that may have to wait happens in the job's own goroutine.
-func (s *mcpServer) startJob(req *mcp.CallToolRequest, arguments mcpJSArguments) *mcpJob {
+func (s *mcpServer) startJob(req *mcp.CallToolRequest, arguments mcpJSArguments, onQueued func()) *mcpJob {
 	meta := hostMetaOf(req)
 	c := s.clientFor(meta)
 	c.requested.Runtime = cmp.Or(arguments.Runtime, c.requested.Runtime)
@@ -54,7 +55,7 @@ func (s *mcpServer) startJob(req *mcp.CallToolRequest, arguments mcpJSArguments)
 	conv := s.conversationOf(c)
 	cancelledBefore := conv.cancelledJobs()
 	ctx, cancel := context.WithCancel(context.Background())
-	j := &mcpJob{client: c, conversation: conv, cancel: cancel, done: make(chan struct{})}
+	j := &mcpJob{client: c, conversation: conv, cancel: cancel, onQueued: onQueued, done: make(chan struct{})}
 	go func() {
 		defer close(j.done)
 		defer cancel()
@@ -89,12 +90,15 @@ func (a mcpJSArguments) daemonRequest(meta hostMeta) daemonRequest {
 
 // hostFollowOptions describes the host to the daemon.
 func hostFollowOptions(req *mcp.CallToolRequest, arguments mcpJSArguments) followOptions {
+	// The first report of progress tells that the job is queued.
+	options := followOptions{Agent: true, Progress: true, Confirms: true}
 	if hostShowsForms(req) {
-		return followOptions{Agent: true, Prompt: promptInHost}
+		options.Prompt = promptInHost
+		return options
 	}
 	// A host that can neither ask nor be told of progress gives up after a minute.
-	timesOut := arguments.Timeout == nil && req.Params.GetProgressToken() == nil
-	return followOptions{Agent: true, HostTimesOut: timesOut}
+	options.HostTimesOut = arguments.Timeout == nil && req.Params.GetProgressToken() == nil
+	return options
 }
 
 func waitForMCPJobs(all []*mcpJob) {
@@ -115,6 +119,7 @@ func (j *mcpJob) run(ctx context.Context, req daemonRequest) (*jobResult, error)
 
 // watch is a jobWatcher.
 func (j *mcpJob) watch(reply daemonReply, conn *daemonConn) {
+	j.onQueued()
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.lastReply = reply
@@ -153,25 +158,27 @@ func (s *mcpServer) await(ctx context.Context, req *mcp.CallToolRequest, j *mcpJ
 		case <-ticker.C:
 			notifyHostOfProgress(ctx, req, time.Since(began), cmp.Or(reply.Progress, "running"))
 		case <-j.done:
-			return j.endCall(ctx)
+			return j.endCall(ctx, s.host.callOf(req))
 		case <-ctx.Done():
-			return j.endCall(ctx)
+			return j.endCall(ctx, s.host.callOf(req))
 		}
 	}
 }
 
 // endCall returns the result for a call whose job is done, or whose ctx has ended because the host cancelled it.
-func (j *mcpJob) endCall(ctx context.Context) *mcp.CallToolResult {
+func (j *mcpJob) endCall(ctx context.Context, call *hostCall) *mcp.CallToolResult {
 	if ctx.Err() == nil {
 		// The SDK passes a cancellation on in the background, so one may have shown only after this job was started.
 		waitForMCPJobs(j.conversation.cancelledJobs())
 	}
 	if ctx.Err() == nil {
+		call.result = j.result
 		return j.toolResult(j.conversation.takeCancelNotes())
 	}
 	j.conversation.addCancelled(j)
 	j.cancel()
 	<-j.done
+	j.result.settle(false)
 	return j.toolResult(nil)
 }
 

@@ -50,7 +50,7 @@ func (s *mcpServer) sdkServer() *mcp.Server {
 	addTool(server, "js_add_node_module_dir", s.addModuleDir)
 	addTool(server, "session_ended", s.sessionEnded)
 	addTool(server, "host_log", s.hostLog)
-	server.AddReceivingMiddleware(listOnlyModelTools)
+	server.AddReceivingMiddleware(listOnlyModelTools, s.host.keepOrder)
 	return server
 }
 
@@ -140,20 +140,16 @@ func (s *mcpServer) stopApp(
 }
 
 func (s *mcpServer) turnEnded(_ context.Context, req *mcp.CallToolRequest, end turnEnd) (*mcp.CallToolResult, error) {
-	meta := hostMetaOf(req)
-	if s.hasConversation(end.Session) { // a hook names the conversation in the arguments
-		meta.Session = end.Session
-	}
-	return s.control(meta, opEndTurn, end.Event), nil
+	return s.control(hostMeta{Session: s.host.callOf(req).session}, opEndTurn, end.Event), nil
 }
 
 // addModuleDir first runs an empty script, which starts the runtime. It is the runtime that keeps the list of folders.
 func (s *mcpServer) addModuleDir(
 	ctx context.Context, req *mcp.CallToolRequest, dir moduleDir,
 ) (*mcp.CallToolResult, error) {
-	started, err := s.js(ctx, req, mcpJSArguments{Code: "0"})
-	if err != nil || started.IsError {
-		return started, err
+	keepPlace := func() {} // later scripts need the folder
+	if started := s.await(ctx, req, s.startJob(req, mcpJSArguments{Code: "0"}, keepPlace)); started.IsError {
+		return started, nil
 	}
 	return s.control(hostMetaOf(req), opModules, dir.Path), nil
 }

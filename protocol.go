@@ -44,9 +44,10 @@ const (
 	opSend requestOp = "send"
 	opWait requestOp = "wait"
 
-	// These two may follow a send or a wait on its connection.
+	// These may follow a send or a wait on its connection.
 	opCancel    requestOp = "cancel"
-	opCannotAsk requestOp = "pass" // The caller has found that it has nobody to ask.
+	opCannotAsk requestOp = "pass"     // The caller has found that it has nobody to ask.
+	opReceived  requestOp = "received" // The caller has passed the result on, so it need not be kept.
 )
 
 // These requests are about the daemon.

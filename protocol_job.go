@@ -65,6 +65,7 @@ type followOptions struct {
 	HostTimesOut bool        `json:"hurried,omitempty"`  // An agent host would kill the caller before the deadline.
 	Limit        int64       `json:"limit,omitempty"`    // The caller wants `waiting` after this many milliseconds.
 	Progress     bool        `json:"progress,omitempty"` // The caller shows what the job is waiting for.
+	Confirms     bool        `json:"confirms,omitempty"` // The result is kept unless the caller sends opReceived.
 }
 
 // A jobState says where a job stands.
@@ -91,6 +92,16 @@ type jobResult struct {
 	Notes   []string    `json:"notes,omitempty"`
 	Saved   string      `json:"saved,omitempty"` // If Out was cut, this file has the whole of it.
 	Manual  string      `json:"manual,omitempty"`
+
+	// receipt is set in a client that has promised to confirm the result. See settle.
+	receipt func(passedOn bool)
+}
+
+// settle says whether the result has reached whoever asked for it. If it has not, it stays to be collected.
+func (r *jobResult) settle(passedOn bool) {
+	if r != nil && r.receipt != nil {
+		r.receipt(passedOn)
+	}
 }
 
 // setState sets the result's state, and adds a note that gives the reason and says what the caller should do.

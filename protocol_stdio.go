@@ -18,8 +18,13 @@ import (
 
 // This is what cuad's two MCP servers, `cuad mcp` and the built-in runtime, have in common.
 
+// A connectable is the SDK's server, or something that stands in front of one.
+type connectable interface {
+	Connect(context.Context, mcp.Transport, *mcp.ServerSessionOptions) (*mcp.ServerSession, error)
+}
+
 // serveStdio returns as soon as ctx or the input has ended. The SDK's own Run would first wait for running calls.
-func serveStdio(ctx context.Context, server *mcp.Server) error {
+func serveStdio(ctx context.Context, server connectable) error {
 	// A write to a dead peer must not end the process before it has cleaned up.
 	// SIGPIPE is caught rather than ignored, because children would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -34,7 +34,7 @@ type session struct {
 	// The daemon's mutex guards these.
 	isAutomaticChoice bool // The session takes the jobs of its name that leave the runtime to the daemon.
 	queued            []*job
-	tasks             []func()
+	tasks             []sessionTask
 	stopping          bool
 	endReason         endReason
 	wake              broadcast
@@ -112,8 +112,8 @@ func (s *session) pollWork() (work func(), woken <-chan struct{}) {
 	s.daemon.mu.Lock()
 	defer s.daemon.mu.Unlock()
 	switch {
-	case len(s.tasks) > 0:
-		work = s.tasks[0]
+	case s.hasDueTaskLocked():
+		work = s.tasks[0].run
 		s.tasks = slices.Delete(s.tasks, 0, 1)
 		return work, nil
 	case s.stopping:

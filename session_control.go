@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// A control request that needs the runtime becomes a task, which the session's goroutine does before the next job.
+// A control request that needs the runtime becomes a task, which the session's goroutine does between two jobs.
 // A task returns a line for the user.
 
 // taskTimeout bounds a call of any tool that runs no script. The vendor gives its handlers 5 s.
@@ -33,10 +33,20 @@ func (s *session) interruptJobsLocked(cause error) {
 	s.wake.notifyLocked()
 }
 
+// A sessionTask waits for the jobs that were queued before it, and goes before all later ones.
+type sessionTask struct {
+	run   func()
+	after []*job
+}
+
+func (s *session) hasDueTaskLocked() bool {
+	return len(s.tasks) > 0 && (len(s.queued) == 0 || !slices.Contains(s.tasks[0].after, s.queued[0]))
+}
+
 // scheduleLocked queues a task, and returns the channel on which its report arrives.
 func (s *session) scheduleLocked(task func() string) <-chan string {
 	report := make(chan string, 1)
-	s.tasks = append(s.tasks, func() { report <- task() })
+	s.tasks = append(s.tasks, sessionTask{run: func() { report <- task() }, after: slices.Clone(s.queued)})
 	s.wake.notifyLocked()
 	return report
 }
@@ -54,7 +64,7 @@ func (s *session) awaitTask(report <-chan string) string {
 func (s *session) runBetweenJobs(task func() string) string {
 	s.daemon.mu.Lock()
 	report := s.scheduleLocked(task)
-	busy := s.running != nil || s.child == nil
+	busy := s.running != nil || len(s.queued) > 0 || s.child == nil
 	s.daemon.mu.Unlock()
 	if busy {
 		return "will be done when the running job ends"

@@ -53,7 +53,7 @@ func (s *session) dispatch(startErr error) *job {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	// A start is cancelled when the queue is empty, so a job that is queued by now deserves a start of its own.
-	if len(s.queued) == 0 || len(s.tasks) > 0 || errors.Is(startErr, context.Canceled) {
+	if len(s.queued) == 0 || s.hasDueTaskLocked() || errors.Is(startErr, context.Canceled) {
 		return nil
 	}
 	j := s.queued[0]
