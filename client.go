@@ -91,12 +91,19 @@ func (conn *daemonConn) mismatches() []error {
 		fix := "to switch, which ends every session, run outside any sandbox: cuad stop --all"
 		found = append(found, withFix(cause, fix))
 	}
+	const restart = "to apply it, which ends every session, run: cuad stop --all"
 	for _, setting := range launchSettings() {
 		name, _, _ := strings.Cut(setting, "=")
 		if os.Getenv(name) != "" && !slices.Contains(conn.greeting.Settings, setting) {
 			cause := fmt.Errorf("%s is not applied: the daemon was started with other settings", setting)
-			found = append(found, withFix(cause, "to apply it, which ends every session, run: cuad stop --all"))
+			found = append(found, withFix(cause, restart))
 		}
+	}
+	// A caller with no proxy is not told, since agent hosts strip these variables.
+	if mine, theirs := proxyFromEnvironment(), conn.greeting.Proxy; mine.isSet() && theirs != nil && mine != *theirs {
+		const differs = "the proxy of your HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY (%v) is not applied: " +
+			"the daemon was started with %v"
+		found = append(found, withFix(fmt.Errorf(differs, mine, *theirs), restart))
 	}
 	return found
 }

@@ -150,7 +150,10 @@ func (s *daemonStarter) spawn() (<-chan error, error) {
 		return nil, err
 	}
 	defer lock.Close()
-	self, err := os.Executable()
+	self, err := os.Executable() // after an upgrade, this is the new version
+	if err != nil || !exists(self) {
+		self, err = ownProgram(s.state)
+	}
 	if err != nil {
 		return nil, err
 	}

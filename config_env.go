@@ -11,14 +11,13 @@ import (
 
 var (
 	// accountVars describe the user, the desktop and the way to the network.
-	accountVars = []string{
+	accountVars = append([]string{
 		"HOME", "USER", "LOGNAME", "PATH", "TMPDIR",
 		"TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "__CF_USER_TEXT_ENCODING",
 		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "AT_SPI_BUS_ADDRESS",
 		"XDG_RUNTIME_DIR", "XDG_DATA_DIRS", "XDG_DATA_HOME", "XDG_CONFIG_HOME",
 		"XDG_CURRENT_DESKTOP", "XDG_SESSION_TYPE", "FONTCONFIG_FILE", "FONTCONFIG_PATH",
-		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
-	}
+	}, proxyVars...)
 	// goVars are for the children that are cuad itself.
 	goVars = []string{"GODEBUG", "GORACE", "GOTRACEBACK"}
 	// launchVars decide what a daemon launches. Each holds a path.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -75,6 +76,7 @@ func (cmd *daemonCmd) Run() error {
 	// Only the end of the process releases the lock, because clients take a free lock as proof that it is gone.
 	defer runtime.KeepAlive(lock)
 	useOneThread()
+	_, _ = openOwnProgram() // Without it, only the removal of the program cannot be survived.
 	ownsStateDir := func() bool { return isStillAt(lock, state.lock()) }
 
 	daemonLog := newBackgroundLog(state.log(), ownsStateDir)
@@ -92,7 +94,7 @@ func (cmd *daemonCmd) Run() error {
 		return err
 	}
 	go d.watchForShutdown(ownsStateDir)
-	go d.acceptClients(socket)
+	go d.acceptClients(socket, ownsStateDir)
 	time.AfterFunc(firstClientTimeout, func() { d.withLock(d.shutDownIfUnusedLocked) })
 
 	<-d.shutdown
@@ -154,7 +156,7 @@ func (d *daemon) listen() (*net.UnixListener, error) {
 	return socket, os.Chmod(d.state.socket(), 0o600)
 }
 
-// watchForShutdown shuts the daemon down on a signal, or when its lockfile is deleted.
+// watchForShutdown shuts the daemon down on a signal, or when its lockfile is deleted or moved.
 func (d *daemon) watchForShutdown(ownsStateDir func() bool) {
 	defer d.withLock(d.shutDownLocked)
 	signals := make(chan os.Signal, 1)
@@ -163,9 +165,11 @@ func (d *daemon) watchForShutdown(ownsStateDir func() bool) {
 	if err != nil {
 		slog.Warn("cannot watch the lockfile", "error", err)
 	}
+	renames := watchFoldersOf(d.state.lock())
 	for ownsStateDir() {
 		select {
 		case <-lockEvents:
+		case <-renames:
 		case <-signals:
 			return
 		}
@@ -181,9 +185,29 @@ func watchLockfile(path string) (<-chan fsnotify.Event, error) {
 	return notifier.Events, notifier.Add(path)
 }
 
+// watchFoldersOf tells when a folder above path has been renamed, which a watch on the file itself does not show.
+func watchFoldersOf(path string) <-chan struct{} {
+	var folders []string
+	for dir := filepath.Dir(realPath(path)); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	wait, err := watchRenames(folders)
+	if err != nil {
+		slog.Warn("cannot watch the state directory", "error", err)
+		return nil
+	}
+	renames := make(chan struct{})
+	go func() {
+		for wait() == nil {
+			renames <- struct{}{}
+		}
+	}()
+	return renames
+}
+
 // close ends every session, and lets each client have its last reply.
 func (d *daemon) close(socket *net.UnixListener, ownsStateDir func() bool) {
-	reason := endReason{summary: "the state directory was deleted"}
+	reason := endReason{summary: "the state directory was deleted or moved"}
 	if ownsStateDir() { // Otherwise the socket at that path may belong to the next daemon.
 		os.Remove(d.state.socket())
 		reason = endReason{summary: "the daemon was shut down"}

@@ -29,8 +29,8 @@ type peer struct {
 	pid  int // It comes from the kernel, so it is right even if the client is in another pid namespace.
 }
 
-func (d *daemon) acceptClients(socket *net.UnixListener) {
-	hello := greeting{Build: thisBuild(), Settings: launchSettings()}
+func (d *daemon) acceptClients(socket *net.UnixListener, ownsStateDir func() bool) {
+	hello := greeting{Build: thisBuild(), Settings: launchSettings(), Proxy: new(proxyFromEnvironment())}
 	for {
 		conn, err := socket.AcceptUnix()
 		switch {
@@ -39,6 +39,9 @@ func (d *daemon) acceptClients(socket *net.UnixListener) {
 		case err != nil:
 			slog.Error("cannot accept a client", "error", err)
 			time.Sleep(acceptRetryDelay)
+		case !ownsStateDir(): // The client has found the socket in a folder that was moved.
+			d.withLock(d.shutDownLocked)
+			conn.Close()
 		case !d.startServing(conn, hello):
 			conn.Close() // A client that gets no greeting tries again.
 		}

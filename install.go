@@ -38,9 +38,25 @@ func agentHosts() []agentHost {
 	}
 }
 
-func (h agentHost) skill() string  { return filepath.Join(h.home, "skills", skillName) }
-func (h agentHost) binary() string { return filepath.Join(h.skill(), "cuad") }
-func (h agentHost) isDSH() bool    { return h.name == hostNameDSH }
+func (h agentHost) ownSkill() string { return filepath.Join(h.home, "skills", skillName) }
+func (h agentHost) binary() string   { return filepath.Join(h.skill(), "cuad") }
+func (h agentHost) isDSH() bool      { return h.name == hostNameDSH }
+
+// skill returns the skill's folder. Hosts whose folders are linked to each other get the same path, so that they agree
+// on what its pages say. That is the path without a link, or else the first.
+func (h agentHost) skill() string {
+	resolved := realPath(h.ownSkill())
+	var shared []string
+	for _, other := range agentHosts() {
+		if realPath(other.ownSkill()) == resolved {
+			shared = append(shared, other.ownSkill())
+		}
+	}
+	if len(shared) == 0 {
+		return h.ownSkill()
+	}
+	return shared[max(0, slices.Index(shared, resolved))]
+}
 
 // chooseHosts returns the named hosts. Without names it returns those whose folder exists, and failing that DSH.
 func chooseHosts(names []string) []agentHost {
@@ -115,8 +131,10 @@ func (cmd *installCmd) Run(c *client) error {
 	if err != nil {
 		return err
 	}
-	for _, h := range hosts {
-		in.syncFolder(h.skill(), h.skillFiles(self))
+	for i, h := range hosts {
+		if !slices.ContainsFunc(hosts[:i], func(earlier agentHost) bool { return earlier.skill() == h.skill() }) {
+			in.syncFolder(h.skill(), h.skillFiles(self))
+		}
 		if h.isDSH() {
 			in.installPlugin(h, cmd.Presets)
 		} else {
@@ -139,7 +157,7 @@ func (h agentHost) mcpRegistrationAdvice(state stateDir) string {
 		words = []string{"claude", "mcp", "add", "--scope", "user", "cuad"}
 	}
 	needed := []string{"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"}
-	for _, setting := range slices.Concat(state.settings(), inheritEnv(needed)) {
+	for _, setting := range slices.Concat(state.settings(), inheritEnv(needed), storableProxyEnv()) {
 		words = append(words, "--env", setting)
 	}
 	words = append(words, "--", h.binary(), "mcp")
@@ -162,6 +180,6 @@ func (cmd *uninstallCmd) Run(c *client) error {
 		in.removePluginRow(path)
 	}
 	in.syncFolder("/", nil)
-	in.advise("Configuration, grants and profiles stay; a running daemon ends with: cuad stop --all")
+	in.adviseOfLeftovers()
 	return in.finish(cmd.jsonFlag)
 }

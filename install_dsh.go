@@ -122,11 +122,14 @@ func (in *installer) editPatch(path, cuadRow string) error {
 	if err != nil {
 		return err
 	}
-	switch edited {
-	case string(original):
-	case "":
-		in.change("remove "+path, func() error { return os.Remove(path) })
+	switch {
+	case edited == string(original):
+	case edited == "" && !isLink(path): // a link is the user's, and so is the file behind it
+		in.remove(path)
 	default:
+		if len(original) == 0 && (!isLink(path) || !exists(path)) {
+			in.recordDisplaced(path, "")
+		}
 		file := plannedFile{path, []byte(edited), 0o644}
 		if info, err := os.Stat(path); err == nil {
 			file.mode = info.Mode().Perm()

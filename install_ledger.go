@@ -21,6 +21,20 @@ type ledger struct {
 	Files   map[string]string `json:"files"`   // the SHA-256 of each, by path
 	Folders []string          `json:"folders"` // that install made
 	Patches []string          `json:"patches"` // DSH's patch files that have cuad's row
+
+	Displaced map[string]displacedFile `json:"displaced"` // what was at a path before install wrote there
+}
+
+// digestsAt returns the digests of what install wrote to a file, by whichever of its paths.
+func (l ledger) digestsAt(path string) []string {
+	inRealFolder := func(path string) string { return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)) }
+	var digests []string
+	for other, sum := range l.Files {
+		if inRealFolder(other) == inRealFolder(path) {
+			digests = append(digests, sum)
+		}
+	}
+	return digests
 }
 
 func (s stateDir) ledger() string { return s.path("installed.json") }
@@ -55,6 +69,7 @@ type installer struct {
 	ledgerAtOpen []byte // as JSON, to see whether it has to be saved
 
 	changes []string // what was done, or in a dry run would be
+	removed []string // the files that were removed, or in a dry run would be
 	advice  []string // what to tell the user if nothing fails
 	err     error    // the first failure
 }
@@ -68,6 +83,9 @@ func newInstaller(state stateDir, dryRun bool) (*installer, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		const fix = "remove it, and run: cuad install"
 		return nil, fmt.Errorf("cannot read %s, the record of what is installed: %w\n%s", state.ledger(), err, fix)
+	}
+	if in.ledger.Displaced == nil {
+		in.findDisplaced()
 	}
 	in.ledgerAtOpen = jsonLine(in.ledger)
 	return in, nil
@@ -97,7 +115,8 @@ func (in *installer) reportChange(description string) {
 	in.changes = append(in.changes, description)
 }
 
-// syncFolder installs files, and removes every other file that an earlier install put below dir.
+// syncFolder installs files, and removes every other file that an earlier install put below dir. What those had
+// displaced is put back.
 func (in *installer) syncFolder(dir string, files []plannedFile) {
 	for _, file := range files {
 		in.installFile(file)
@@ -109,12 +128,21 @@ func (in *installer) syncFolder(dir string, files []plannedFile) {
 			in.removeFile(path)
 		}
 	}
+	in.restoreBelow(below)
 }
 
 func (in *installer) installFile(f plannedFile) {
 	if !f.isCurrent() {
-		in.backUp(f.path)
-		in.change("write "+f.path, func() error { return in.write(f) })
+		in.recordDisplaced(f.path, in.backUp(f.path))
+		in.change("write "+f.path, func() error {
+			// A symbolic link has to go, or the write would follow it into somebody else's file.
+			if isLink(f.path) {
+				if err := os.Remove(f.path); err != nil {
+					return err
+				}
+			}
+			return in.write(f)
+		})
 	}
 	if in.err == nil {
 		in.ledger.Files[f.path] = digest(f.data)
@@ -132,37 +160,42 @@ func (in *installer) write(f plannedFile) error {
 func (in *installer) removeFile(path string) {
 	in.backUp(path)
 	if exists(path) {
-		in.change("remove "+path, func() error { return os.Remove(path) })
+		in.remove(path)
 	}
 	if in.err == nil {
 		delete(in.ledger.Files, path)
 	}
 }
 
+func (in *installer) remove(path string) {
+	in.change("remove "+path, func() error { return os.Remove(path) })
+	in.removed = append(in.removed, path)
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
 // backUp keeps a copy of a file that is not as install left it. Backups go to the state directory, because a host
-// would load them from its skills folder.
-func (in *installer) backUp(path string) {
+// would load them from its skills folder. It returns the backup's name in there, or "" if none was needed.
+func (in *installer) backUp(path string) string {
 	data, readErr := os.ReadFile(path)
 	if errors.Is(readErr, fs.ErrNotExist) {
-		return
+		return ""
 	}
-	if readErr == nil && digest(data) == in.ledger.Files[path] {
-		return
+	if readErr == nil && slices.Contains(in.ledger.digestsAt(path), digest(data)) {
+		return ""
 	}
-	backup := in.state.path("backups", time.Now().Format("20060102-150405.000"), path)
+	name := filepath.Join(time.Now().Format("20060102-150405.000"), path)
+	backup := filepath.Join(in.state.backups(), name)
 	in.change("back up "+path+" as "+backup, func() error {
 		if readErr != nil {
 			return readErr
 		}
-		if err := writeAtomic(backup, data, 0o600); err != nil {
-			return err
-		}
-		// A symbolic link has to go, or the next write would follow it into somebody else's file.
-		if _, err := os.Readlink(path); err == nil {
-			return os.Remove(path)
-		}
-		return nil
+		return writeAtomic(backup, data, 0o600)
 	})
+	return name
 }
 
 // finish saves the ledger, also after a failure, and prints what was done.

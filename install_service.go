@@ -113,11 +113,14 @@ func systemdFile(binary string, env []string) []byte {
 func systemdQuote(s string) string { return strings.ReplaceAll(strconv.Quote(s), "%", "%%") }
 
 func (in *installer) installService(m machine, binary string) {
-	needed := []string{"PATH", "LANG", "DISPLAY", "WAYLAND_DISPLAY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}
-	data, err := m.serviceFile(binary, slices.Concat(in.state.settings(), inheritEnv(needed)))
+	needed := []string{"PATH", "LANG", "DISPLAY", "WAYLAND_DISPLAY"}
+	data, err := m.serviceFile(binary, slices.Concat(in.state.settings(), inheritEnv(needed), storableProxyEnv()))
 	if err != nil {
 		in.err = cmp.Or(in.err, fmt.Errorf("cannot make the service's file: %w", err))
 		return
+	}
+	if !slices.Equal(storableProxyEnv(), inheritEnv(proxyVars)) {
+		in.advise("The service has your proxy without its user name and password, which cuad does not store.")
 	}
 	wanted := m.userService()
 	file := plannedFile{wanted.path, data, 0o600}

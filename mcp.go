@@ -60,6 +60,7 @@ func (*mcpCmd) Run(c *client) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
+	_, _ = openOwnProgram() // without it, only the removal of the program cannot be survived
 	s := newMCPServer(c)
 	go c.keepDaemonUp(ctx)
 	if err := serveStdio(ctx, s); err != nil {

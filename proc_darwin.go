@@ -138,3 +138,30 @@ func bootID() string {
 
 // tryUserNamespace always fails, as only Linux has user namespaces.
 func tryUserNamespace() error { return errors.ErrUnsupported }
+
+// watchRenames returns a function that waits until one of the folders is renamed. Unlike fsnotify, it does not open
+// the files in them. A folder that cannot be watched is left out.
+func watchRenames(folders []string) (wait func() error, err error) {
+	queue, err := unix.Kqueue() // No child inherits one.
+	if err != nil {
+		return nil, err
+	}
+	for _, folder := range folders {
+		fd, err := unix.Open(folder, unix.O_EVTONLY|unix.O_CLOEXEC, 0)
+		if err != nil {
+			continue
+		}
+		change := unix.Kevent_t{Fflags: unix.NOTE_RENAME}
+		unix.SetKevent(&change, fd, unix.EVFILT_VNODE, unix.EV_ADD|unix.EV_CLEAR)
+		if _, err := unix.Kevent(queue, []unix.Kevent_t{change}, nil, nil); err != nil {
+			unix.Close(fd)
+		}
+	}
+	return func() error {
+		_, err := unix.Kevent(queue, nil, make([]unix.Kevent_t, 1), nil)
+		if errors.Is(err, unix.EINTR) {
+			return nil
+		}
+		return err
+	}, nil
+}

@@ -172,3 +172,20 @@ func tryUserNamespace() error {
 	}
 	return runWithin(userNamespaceTimeout, cmd)
 }
+
+// watchRenames returns a function that waits until one of the folders is renamed. Unlike fsnotify, it is not woken by
+// the files in them. A folder that cannot be watched is left out.
+func watchRenames(folders []string) (wait func() error, err error) {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if err != nil {
+		return nil, err
+	}
+	for _, folder := range folders {
+		_, _ = unix.InotifyAddWatch(fd, folder, unix.IN_MOVE_SELF)
+	}
+	events := os.NewFile(uintptr(fd), "inotify")
+	return func() error {
+		_, err := events.Read(make([]byte, unix.SizeofInotifyEvent+unix.NAME_MAX+1))
+		return err
+	}, nil
+}

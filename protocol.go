@@ -31,9 +31,10 @@ const (
 )
 
 type greeting struct {
-	Build    buildInfo `json:"build"`
-	Stay     bool      `json:"stay"`
-	Settings []string  `json:"settings"` // These are the daemon's launchSettings.
+	Build    buildInfo      `json:"build"`
+	Stay     bool           `json:"stay"`
+	Settings []string       `json:"settings"`        // These are the daemon's launchSettings.
+	Proxy    *proxySettings `json:"proxy,omitempty"` // The first release does not tell it.
 }
 
 // A requestOp says what a request asks for.
