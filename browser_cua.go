@@ -228,7 +228,7 @@ func finalizeTabs(c *call, b *builtin, a finalizeArguments) error {
 	var failures []error
 	for _, t := range b.tabs.ownTabs() {
 		info := tabInfo{ID: t.id, ProviderID: string(t.targetID)}
-		t.withLock(func() { info.URL = t.frames.top.url })
+		t.withLock(func() { info.URL = shownAddress(t.frames.top.url, t.gate.remembers(t.frames.top.site)) })
 		if slices.ContainsFunc(a.Keep, func(kept keptTab) bool { return kept.Tab.means(info) }) {
 			continue
 		}
@@ -304,6 +304,8 @@ func noteVisibility(c *call, wanted bool) {
 type visit struct {
 	URL  string    `json:"url"`
 	Time time.Time `json:"dateVisited"`
+
+	site string
 }
 
 type historyArguments struct {
@@ -322,14 +324,18 @@ func (a historyArguments) matches(v visit) bool {
 }
 
 // listVisits has only what this session's tabs visited, newest first.
-func listVisits(_ *call, b *builtin, a historyArguments) ([]visit, error) {
+func listVisits(c *call, b *builtin, a historyArguments) ([]visit, error) {
+	var visits []visit
+	b.tabs.withLock(func() { visits = slices.Clone(b.tabs.visits) })
 	found := []visit{}
-	b.tabs.withLock(func() {
-		for _, v := range slices.Backward(b.tabs.visits) {
-			if a.matches(v) && len(found) < a.Limit.or(usualListLimit) {
-				found = append(found, v)
-			}
+	for _, v := range slices.Backward(visits) {
+		if len(found) == a.Limit.or(usualListLimit) {
+			break
 		}
-	})
+		v.URL = shownAddress(v.URL, b.tabs.gate.isGranted(c, v.site))
+		if a.matches(v) {
+			found = append(found, v)
+		}
+	}
 	return found, nil
 }

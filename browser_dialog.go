@@ -79,6 +79,9 @@ func (s *dialogState) handleEventLocked(event *cdproto.Message) {
 
 func (s *dialogState) openedLocked(e page.EventJavascriptDialogOpening) {
 	t := s.tab
+	if t.navigation.holdArrivalLocked(e) {
+		return
+	}
 	d := &dialog{
 		info: dialogInfo{ID: newID(), Type: string(e.Type), Message: e.Message, Default: e.DefaultPrompt},
 		site: t.frames.siteLocked(e.FrameID),

@@ -97,6 +97,7 @@ func (m *tabManager) manageLocked(t *tab) {
 	t.activity.dirty = true
 	cdpSend(t.session, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	m.applyViewportLocked(t)
+	cdpSend(t.session, page.SetPrerenderingAllowed, page.SetPrerenderingAllowedParams{IsAllowed: false})
 	t.frames.instrument(t.session)
 }
 
@@ -109,7 +110,7 @@ func (t *tab) handleEventLocked(from cdpSession, event *cdproto.Message) {
 		t.console.handleEventLocked(from, event)
 		onEvent(event, runtime.BindingCalled, func(e runtime.EventBindingCalled) { t.bindingCalledLocked(from, e) })
 	case "Page":
-		t.frames.handlePageEventLocked(event)
+		t.frames.handlePageEventLocked(from, event)
 		t.navigation.handleEventLocked(event)
 		t.dialogs.handleEventLocked(event)
 		onEvent(event, page.WindowOpen, t.windowOpenedLocked)

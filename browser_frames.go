@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/chromedp/cdproto"
@@ -24,6 +25,7 @@ type frameTree struct {
 	sessions []cdpSession // the tab's own, and then those of frames in other processes
 	// openerSite is the site of the page that opened the tab. A blank top document counts as that site's.
 	openerSite string
+	makers     map[madeAddress]string // the site that asked for each address that names none
 }
 
 // A frame is a place for a document. Its fields but id change whenever it gets another.
@@ -32,6 +34,10 @@ type frame struct {
 	parent *frame
 	url    string
 	site   string // whose approval its document needs
+
+	isErrorPage bool               // the browser shows a page of its own in place of url
+	isReloading bool               // the latest navigation that it began is a reload
+	request     *navigationRequest // nil unless a page has asked for its next document
 
 	main     world // the page's own
 	isolated world // cuad's, which the page cannot reach
@@ -149,7 +155,10 @@ func (ft *frameTree) withWorldLocked(s cdpSession, id runtime.ExecutionContextID
 	return nil
 }
 
-func (ft *frameTree) handlePageEventLocked(event *cdproto.Message) {
+func (ft *frameTree) handlePageEventLocked(from cdpSession, event *cdproto.Message) {
+	onEvent(event, page.FrameRequestedNavigation, func(e page.EventFrameRequestedNavigation) {
+		ft.requestedLocked(from, e)
+	})
 	onEvent(event, page.FrameAttached, func(e page.EventFrameAttached) {
 		f := ft.getLocked(e.FrameID)
 		f.parent = ft.getLocked(e.ParentFrameID)
@@ -171,12 +180,12 @@ func (ft *frameTree) commitLocked(about *cdp.Frame) {
 	if about.ParentID != "" {
 		f.parent = ft.getLocked(about.ParentID)
 	}
-	inherited := ft.openerSite
-	if f.parent != nil {
-		inherited = f.parent.site
-	}
 	f.url = cmp.Or(about.UnreachableURL, about.URL+about.URLFragment)
-	f.site = siteOf(about.URL, inherited)
+	f.site = ft.siteOfDocumentLocked(f, about)
+	f.isErrorPage = about.UnreachableURL != "" || strings.HasPrefix(about.URL, "chrome-error:")
+	if about.URL != "" {
+		f.request = nil
+	}
 }
 
 func (ft *frameTree) dropLocked(f *frame) {
@@ -221,6 +230,7 @@ func (ft *frameTree) worldCreatedLocked(s cdpSession, created *runtime.Execution
 	switch {
 	case about.IsMain:
 		f.main = w
+		f.adoptOrigin(created.Origin)
 	case created.Name == isolatedWorldName:
 		f.isolated = w
 		f.reported = &reportedNodes{}
@@ -262,10 +272,11 @@ const worldLimit = 2 * time.Second
 func (ft *frameTree) enter(ctx context.Context, f *frame) (*document, error) {
 	t := ft.tab
 	var d document
-	var obstacle error
+	var obstacle, refusal error
 	err := t.waitUntil(ctx, worldLimit, func() bool {
 		d = document{t, f, f.parent, f.url, f.site, f.main, f.isolated, f.reported, f.walk}
 		obstacle = t.obstacleLocked()
+		refusal = f.checkActionLocked(t)
 		isRemoved := ft.byID[f.id] == nil
 		return obstacle != nil || isRemoved || d.main.exists() && d.isolated.exists()
 	})
@@ -280,9 +291,14 @@ func (ft *frameTree) enter(ctx context.Context, f *frame) (*document, error) {
 		if err := t.gate.allowSite(ctx, d.site); err != nil {
 			return nil, err
 		}
+	case d.site == unknownMaker:
+		return nil, errors.New("that is in a frame with " + unknownMakerHelp)
 	case !t.gate.isGranted(ctx, d.site):
 		return nil, fmt.Errorf("that is in a frame of %s, which is not approved; ask with: %s",
 			d.site, requestAccessCode(d.site))
+	}
+	if c, isCall := ctx.(*call); isCall && c.op.effect == acts && refusal != nil {
+		return nil, refusal
 	}
 	return &d, nil
 }

@@ -17,6 +17,7 @@ func (b *browser) interceptLocked() {
 	patterns := []*fetch.RequestPattern{
 		{URLPattern: "*", ResourceType: "Document"},
 		{URLPattern: "*", ResourceType: "Document", RequestStage: "Response"},
+		{URLPattern: "file:*"},
 	}
 	for origin := range b.accounts {
 		patterns = append(patterns, &fetch.RequestPattern{URLPattern: origin + "/*"})
@@ -40,12 +41,19 @@ func (r heldRequest) abort() {
 
 func (m *tabManager) holdLocked(r heldRequest) {
 	t := m.tabOfFrameLocked(r.FrameID)
+	isAnswer := r.ResponseStatusCode != 0 || r.ResponseErrorReason != ""
+	isTop := t != nil && r.ResourceType == "Document" && r.FrameID == t.frames.top.id
 	switch {
-	case t == nil || !t.managed || r.ResourceType != "Document":
+	case t != nil && !t.managed:
 		r.proceed()
-	case r.ResponseStatusCode != 0 || r.ResponseErrorReason != "":
+	case strings.HasPrefix(r.Request.URL, "file:") && !isTop && !isAnswer:
+		m.checkFileLocked(t, r)
+	case t == nil || r.ResourceType != "Document":
+		r.proceed()
+	case isAnswer:
 		t.checkRedirectLocked(r)
-	case r.FrameID == t.frames.top.id:
+	case t.refuseResubmissionLocked(r):
+	case isTop:
 		t.checkDestinationLocked(r)
 	default:
 		go t.proceedAfterWrites(r, t.earlierWritesLocked(r.FrameID))
@@ -62,9 +70,7 @@ func (t *tab) checkDestinationLocked(r heldRequest) {
 	}
 	writes := t.earlierWritesLocked(r.FrameID)
 	go func() {
-		err := recovering("approving a navigation", func() error {
-			return t.gate.allowSite(context.Background(), siteOf(r.Request.URL, ""))
-		})
+		err := t.allowNavigation(siteOf(r.Request.URL, ""))
 		if err == nil {
 			t.proceedAfterWrites(r, writes)
 			return
@@ -73,6 +79,10 @@ func (t *tab) checkDestinationLocked(r heldRequest) {
 		t.notef("was kept from leaving its page: %v", err)
 		r.abort()
 	}()
+}
+
+func (t *tab) allowNavigation(site string) error {
+	return recovering("approving a navigation", func() error { return t.gate.allowSite(context.Background(), site) })
 }
 
 // checkRedirectLocked keeps an answer from sending the browser on to an app.

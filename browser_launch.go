@@ -23,10 +23,12 @@ import (
 
 // throwawayPreferences turn off what remembers passwords, addresses and visits.
 // There is no later time to remember them for, and their bubbles slow every form down.
+// They also turn off prefetching, so that a link's request can be held while its page stays.
 const throwawayPreferences = `{
 	"credentials_enable_service": false,
 	"autofill": {"profile_enabled": false, "credit_card_enabled": false},
-	"history": {"saving_disabled": true}
+	"history": {"saving_disabled": true},
+	"net": {"network_prediction_options": 2}
 }`
 
 var automationFlags = []string{
@@ -38,6 +40,7 @@ var automationFlags = []string{
 	"--disable-hang-monitor",
 	"--disable-ipc-flooding-protection",
 	"--disable-back-forward-cache",
+	"--disable-auto-reload",
 	"--allow-pre-commit-input",
 
 	// A tab in the background has to work like the one in front.

@@ -51,10 +51,6 @@ func goForward(c *call, t *tab, option loadOption) error {
 	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, 1, option.WaitUntil) })
 }
 
-func reloadPage(c *call, t *tab, option loadOption) error {
-	return navigateAndLoad(c, t, option, func() error { return t.navigation.goThroughHistory(c, 0, option.WaitUntil) })
-}
-
 // navigateAndLoad waits for more than the document only if the script asked for that.
 func navigateAndLoad(c *call, t *tab, option loadOption, navigate func() error) error {
 	left := t.gate.countdown(c.timeoutOr(usualNavigationLimit))
@@ -69,7 +65,11 @@ func navigateAndLoad(c *call, t *tab, option loadOption, navigate func() error) 
 
 // goTo goes to an address that has been approved.
 func (n *navigation) goTo(c *call, address string, until loadState) error {
-	address = n.tab.withoutAccount(address)
+	t := n.tab
+	address = t.withoutAccount(address)
+	if strings.HasPrefix(address, blankPage) {
+		t.withLock(func() { t.frames.recordMakerLocked(t.frames.top, address, "") })
+	}
 	return n.navigate(c, address, until, page.Navigate.Method, page.NavigateParams{URL: address})
 }
 
@@ -90,14 +90,20 @@ func (n *navigation) goThroughHistory(c *call, steps int, until loadState) error
 		return vendorErrorf("Cannot navigate forward: no next page in history.")
 	}
 	entry := history.Entries[to]
-	if err := t.gate.allowSite(c, siteOf(entry.URL, "")); err != nil {
+	if err := t.gate.allowSite(c, siteOfListed(entry.URL)); err != nil {
 		return err
 	}
 	if steps == 0 {
 		return n.navigate(c, entry.URL, until, page.Reload.Method, page.ReloadParams{})
 	}
 	params := page.NavigateToHistoryEntryParams{EntryID: entry.ID}
-	return n.navigate(c, entry.URL, until, page.NavigateToHistoryEntry.Method, params)
+	err = n.navigate(c, entry.URL, until, page.NavigateToHistoryEntry.Method, params)
+	t.withLock(func() {
+		if err == nil && n.answersForm && t.frames.top.isErrorPage {
+			err = errFormAnswerGone(t)
+		}
+	})
+	return err
 }
 
 // obstacleLocked is the tab's, except that a crashed tab can be navigated.
@@ -118,6 +124,7 @@ type navigationAttempt struct {
 	replied bool
 	reply   page.NavigateResult
 	failure error
+	refusal error // why cuad itself ended it
 }
 
 // navigate sends a command that starts a navigation, and waits for its document.
@@ -151,7 +158,8 @@ func (n *navigation) beginAttempt(ctx context.Context, address string) (*navigat
 	n.refusal = nil
 	n.challenge = nil
 	t.crashed = false // from here on, a crash is a new one
-	return &navigationAttempt{navigation: n, address: address, countBefore: n.count}, nil
+	n.attempt = &navigationAttempt{navigation: n, address: address, countBefore: n.count}
+	return n.attempt, nil
 }
 
 // wait stops the old page's script if that, and nothing else, has long held the navigation up.
@@ -191,7 +199,7 @@ func (a *navigationAttempt) hasArrivedLocked() bool { return a.navigation.count 
 // failureLocked returns why the navigation will not arrive, if that is known.
 func (a *navigationAttempt) failureLocked() error {
 	t := a.navigation.tab
-	if err := cmp.Or(t.obstacleLocked(), a.navigation.refusal, a.failure); err != nil {
+	if err := cmp.Or(t.obstacleLocked(), a.refusal, a.navigation.refusal, a.failure); err != nil {
 		return err
 	}
 	if a.reply.ErrorText != "" && !a.reply.IsDownload {
@@ -210,6 +218,8 @@ func (a *navigationAttempt) isOverLocked() bool {
 func (a *navigationAttempt) concludeLocked(waitErr error) error {
 	n := a.navigation
 	t := n.tab
+	n.attempt = nil
+	n.stopAutoReloadLocked()
 	if a.reply.IsDownload {
 		t.activity.actedOn = t.frames.top
 	}
@@ -237,8 +247,7 @@ func errCannotOpen(tabID, address, reason string) error {
 	var advice string
 	switch {
 	case strings.Contains(reason, "ERR_CERT"), strings.Contains(reason, "ERR_SSL"):
-		advice = "; the browser does not trust the site's certificate: have the user trust its issuer, " +
-			"or for a test server add its key with --ignore-certificate-errors-spki-list to browser.args"
+		advice = "; the browser does not trust the site's certificate: " + certificateAdvice
 	case strings.Contains(reason, "ERR_CONNECTION_REFUSED"):
 		advice = "; is the server running?"
 	case strings.Contains(reason, "ERR_NAME_NOT_RESOLVED"):

@@ -24,6 +24,11 @@ type navigation struct {
 	documents   int    // how many the tab has had
 	refusal     error  // why the last one was not let through
 	challenge   error  // why the last one got a page that only asks for an account
+
+	attempt     *navigationAttempt // the script's, while it is waited for
+	cameFrom    string             // the address of the document before this one
+	answersForm bool               // the document came by POST, so a reload would send that again
+	mayResubmit bool               // the script has asked for that
 }
 
 // A navigationPhase is how far a navigation has come.
@@ -58,6 +63,7 @@ func (n *navigation) handleEventLocked(event *cdproto.Message) {
 		}
 	})
 	onEvent(event, page.FrameStartedNavigating, func(e page.EventFrameStartedNavigating) {
+		t.frames.getLocked(e.FrameID).isReloading = strings.HasPrefix(string(e.NavigationType), "reload")
 		withinDocument := strings.Contains(strings.ToLower(string(e.NavigationType)), "samedocument")
 		if e.FrameID == top.id && !withinDocument {
 			n.phase = navigationPending
@@ -69,15 +75,19 @@ func (n *navigation) handleEventLocked(event *cdproto.Message) {
 		}
 	})
 	onEvent(event, page.FrameNavigated, func(e page.EventFrameNavigated) {
+		left := top.url
 		t.frames.commitLocked(e.Frame)
 		if e.Frame.ID == top.id {
+			n.cameFrom = left
 			n.arrivedLocked(e)
+			n.checkUnheldLocked(e)
 		}
 	})
 	onEvent(event, page.NavigatedWithinDocument, func(e page.EventNavigatedWithinDocument) {
 		t.frames.getLocked(e.FrameID).url = e.URL
 		if e.FrameID == top.id {
 			n.count++
+			n.answersForm = n.answersForm && e.NavigationType != "historyApi" // which makes the entry a GET
 			n.giveUpRequestLocked()
 		}
 	})
@@ -89,6 +99,7 @@ func (n *navigation) handleEventLocked(event *cdproto.Message) {
 	onEvent(event, page.FrameStoppedLoading, func(e page.EventFrameStoppedLoading) {
 		if e.FrameID == top.id && n.phase != navigationRequested {
 			n.becomeIdleLocked()
+			n.stopAutoReloadLocked()
 		}
 	})
 }
@@ -104,6 +115,7 @@ func (n *navigation) arrivedLocked(e page.EventFrameNavigated) {
 	n.documents++
 
 	t := n.tab
+	n.answersForm = t.network.wasPostLocked(e.Frame.LoaderID)
 	t.crashed = false
 	t.chooser = nil
 	t.activity.documentArrivedLocked()
@@ -115,7 +127,7 @@ func (n *navigation) arrivedLocked(e page.EventFrameNavigated) {
 	t.network.forgetLocked(func(r *webRequest) bool { return r.loader != e.Frame.LoaderID })
 	t.frames.dropChildrenLocked(t.frames.top)
 	if top := t.frames.top; top.site != "" {
-		t.manager.visits = appendBounded(t.manager.visits, visit{top.url, time.Now()}, keptEntries)
+		t.manager.visits = appendBounded(t.manager.visits, visit{top.url, time.Now(), top.site}, keptEntries)
 	}
 }
 
@@ -183,8 +195,12 @@ func (n *navigation) waitUsableWithin(ctx context.Context, limit time.Duration) 
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if n.phase == navigationPending {
-		return fmt.Errorf("tab %s has waited %v for %s; observe to wait longer, or go elsewhere with goto()",
-			n.tab.id, time.Since(n.requested).Round(time.Second), shortLine(n.destination, maxShownURL))
+		advice := "observe to wait longer, or go elsewhere with goto()"
+		if n.tab.network.wasPostLocked(n.loader) {
+			advice = "its form has been sent, so do not send it again; observe to wait longer"
+		}
+		return fmt.Errorf("tab %s has waited %v for %s; %s",
+			n.tab.id, time.Since(n.requested).Round(time.Second), n.tab.shownAddressLocked(n.destination), advice)
 	}
 	n.acceptPartialDocumentLocked()
 	return nil

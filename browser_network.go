@@ -34,6 +34,7 @@ type webRequest struct {
 
 	id        network.RequestID
 	site      string // of the frame or the worker that made it
+	sentOnBy  string // the site whose redirect led to it, if one did
 	frame     cdp.FrameID
 	loader    cdp.LoaderID
 	worker    *worker // that made it, if one did
@@ -94,6 +95,12 @@ func (l *networkLog) beganLocked(from *worker, e network.EventRequestWillBeSent)
 	if from != nil {
 		r.site = from.site
 	}
+	if e.RedirectResponse != nil {
+		r.sentOnBy = siteOf(e.RedirectResponse.URL, "")
+		if r.Type == documentRequest && !l.isTopDocument(r) {
+			r.site = r.sentOnBy
+		}
+	}
 	l.requests = appendBounded(l.requests, r, keptEntries)
 	if r.Type == documentRequest {
 		delete(l.submitting, r.frame)
@@ -120,7 +127,7 @@ func (l *networkLog) respondedLocked(e network.EventResponseReceived) {
 	r.Status = e.Response.Status
 	isApprovedScript := r.isByScript() && l.tab.gate.remembers(r.site)
 	if r.Status >= http.StatusBadRequest && (l.isTopDocument(r) || isApprovedScript) {
-		l.tab.notef("got HTTP %d for %s %s", r.Status, r.Method, shortLine(r.URL, maxShownURL))
+		l.tab.notef("got HTTP %d for %s %s", r.Status, r.Method, l.shownAddressLocked(r))
 	}
 	l.answeredLocked(r, e.Response)
 }
@@ -139,8 +146,16 @@ func (l *networkLog) endedLocked(id network.RequestID, failure string) {
 	if failure == "net::ERR_ABORTED" {
 		l.tab.navigation.abortedLocked(r)
 	} else {
-		l.tab.notef("could not load %s: %s", shortLine(r.URL, maxShownURL), failure)
+		l.tab.notef("could not load %s: %s", l.shownAddressLocked(r), failure)
 	}
+}
+
+// shownAddressLocked leaves out the path and the query of an address that an unapproved site chose or holds.
+func (l *networkLog) shownAddressLocked(r *webRequest) string {
+	if l.isTopDocument(r) {
+		return l.tab.shownAddressLocked(r.URL)
+	}
+	return shortLine(shownAddress(r.URL, l.tab.gate.remembers(r.sentOnBy)), maxShownURL)
 }
 
 // forgetLocked stops tracking requests whose end the browser will not report.
@@ -180,5 +195,7 @@ func listRequests(c *call, t *tab, a listArguments) ([]webRequest, error) {
 			}
 		}
 	})
+	all := resultLimit(keptEntries)
+	requests = newestApproved(c, t.gate, requests, &all, func(r webRequest) string { return r.sentOnBy })
 	return newestApproved(c, t.gate, requests, a.Limit, func(r webRequest) string { return r.site }), nil
 }

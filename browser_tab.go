@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,6 +69,7 @@ func (m *tabManager) newTabLocked(b *browser, targetID cdptarget.ID, sessionID c
 		screenshotScale: 1,
 	}
 	t.frames = frameTree{tab: t, byID: map[cdp.FrameID]*frame{}, sessions: []cdpSession{t.session}}
+	t.frames.makers = map[madeAddress]string{}
 	t.frames.top = t.frames.getLocked(cdp.FrameID(targetID)) // a tab's own id is that of its top frame
 	t.navigation.tab = t
 	t.network = networkLog{
@@ -99,10 +101,16 @@ func (t *tab) baselines() *baselines { return &t.seen }
 
 // approve checks the site that the tab is on. A page can navigate at any moment, so each document is checked
 // again when it is entered.
-func (t *tab) approve(c *call, _ bool) error {
+func (t *tab) approve(c *call, isAction bool) error {
 	var site string
-	t.withLock(func() { site = t.frames.top.site })
-	return t.gate.allowSite(c, site)
+	var refusal error
+	t.withLock(func() {
+		site = t.frames.top.site
+		if isAction {
+			refusal = t.frames.top.checkActionLocked(t)
+		}
+	})
+	return cmp.Or(t.gate.allowSite(c, site), refusal)
 }
 
 func (t *tab) withLock(f func()) { t.manager.withLock(f) }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
@@ -63,6 +65,56 @@ type tabInfo struct {
 	ProviderID string `json:"providerTabId"`
 	Title      string `json:"title"`
 	URL        string `json:"url"`
+
+	site string // whose approval the tab needs
+}
+
+// describe returns a tab's entry in a listing. That of an unapproved tab has no title, and only the origin.
+func (t *tab) describe(ctx context.Context, target *cdptarget.Info) tabInfo {
+	info := tabInfo{t.id, browserID, string(t.targetID), target.Title, target.URL, siteOfListed(target.URL)}
+	// The address may be the one that the tab is on its way to, while the title is still its document's.
+	documentSite := info.site
+	t.withLock(func() {
+		if t.managed {
+			documentSite = t.frames.top.site
+		} else if strings.HasPrefix(info.URL, blankPage) {
+			info.Title = "" // any site may have written in it
+		}
+	})
+	if siteOf(target.URL, unknownMaker) == unknownMaker {
+		info.site = documentSite
+	}
+	if !t.gate.isGranted(ctx, info.site) {
+		info.Title = ""
+		info.URL = shownAddress(info.site, false)
+	} else if !t.gate.isGranted(ctx, documentSite) {
+		info.Title = ""
+	}
+	return info
+}
+
+// siteOfListed is siteOf for an address that the browser lists, with no word of who made its document.
+// Of a page of the browser's own it keeps only the scheme, since the refusal of a site names it.
+func siteOfListed(address string) string {
+	if strings.HasPrefix(address, "blob:") {
+		return siteOf(address, unknownMaker)
+	}
+	site := siteOf(address, "")
+	return shownAddress(site, site == "" || isSite(site))
+}
+
+// shownAddress returns an address whole if it is approved, and else its origin or, if it has none, its scheme.
+func shownAddress(address string, isApproved bool) string {
+	scheme, _, hasScheme := strings.Cut(address, ":")
+	if isApproved || !hasScheme {
+		return address
+	}
+	return cmp.Or(originOf(siteOf(address, "")), scheme+":")
+}
+
+// shownAddressLocked is shownAddress for a note about a top document.
+func (t *tab) shownAddressLocked(address string) string {
+	return shortLine(shownAddress(address, t.gate.remembers(siteOf(address, t.frames.top.site))), maxShownURL)
 }
 
 // list starts no browser, since a new one would have no tabs.
@@ -82,7 +134,7 @@ func (m *tabManager) list(ctx context.Context) ([]tabInfo, error) {
 	for _, t := range m.allTabs() {
 		for _, info := range all.TargetInfos {
 			if info.TargetID == t.targetID {
-				infos = append(infos, tabInfo{t.id, browserID, string(t.targetID), info.Title, info.URL})
+				infos = append(infos, t.describe(ctx, info))
 			}
 		}
 	}
@@ -149,7 +201,7 @@ func (m *tabManager) claim(ctx context.Context, which tabChoice) (*tab, error) {
 		return nil, err
 	}
 	// Nothing is put into a user's page before its site is approved.
-	if err := m.gate.allowSite(ctx, siteOf(infos[0].URL, "")); err != nil && !slices.Contains(m.ownTabs(), t) {
+	if err := m.gate.allowSite(ctx, infos[0].site); err != nil && !slices.Contains(m.ownTabs(), t) {
 		return nil, err
 	}
 	m.withLock(func() { m.manageLocked(t) })

@@ -133,6 +133,8 @@ func (w *tabWalk) addFrame(ctx context.Context, owner placedNode, id cdp.FrameID
 
 	unread := *owner.node
 	switch {
+	case site == unknownMaker:
+		unread.help = unknownMakerHelp
 	case site != "" && !isSite(site):
 		unread.help = "a page of the browser's own, such as its PDF viewer, which cuad does not read"
 	case child != nil && !t.gate.isGranted(ctx, site):

@@ -143,7 +143,7 @@ func tabRows() []row {
 		{tab, navigates, "goto(url, {waitUntil, timeout})", doing(gotoURL)},
 		{tab, navigates, "back({waitUntil, timeout})", doing(goBack)},
 		{tab, navigates, "forward({waitUntil, timeout})", doing(goForward)},
-		{tab, navigates, "reload({waitUntil, timeout})", doing(reloadPage)},
+		{tab, navigates, "reload({waitUntil, timeout, resubmit})", doing(reloadPage)},
 		{tab, navigates, "close()", doing(closeTab)},
 		{tab, observes, "url()", returning(readURL)},
 		{tab, observes, "title()", returning(readTitle)},
