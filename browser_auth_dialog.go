@@ -119,6 +119,7 @@ func (t *tab) isDeaf(ctx context.Context) (bool, error) {
 	if wouldArrive, err := beginInputProbeRequest.verify(ctx, d, none{}); wouldArrive == nil || !*wouldArrive {
 		return false, err
 	}
+	t.updateGuards(ctx, siteVerdicts{}) // a frame may yet take the focus
 	probe := input.DispatchKeyEventParams{Type: "keyUp", WindowsVirtualKeyCode: probeKeyCode}
 	if _, err := cdpCall(ctx, t, t.session, input.DispatchKeyEvent, probe); err != nil {
 		return false, err

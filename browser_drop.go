@@ -51,6 +51,9 @@ func (d *document) dropFiles(c *call, paths []string) error {
 	at := found.Points[0]
 	files := &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: copyOperation}
 	send := func(kind input.DispatchDragEventType) error {
+		if kind != "dragCancel" && !g.mayBegin("the drop of the files", &at) {
+			return g.wait(c)
+		}
 		event := input.DispatchDragEventParams{Type: kind, X: at[0], Y: at[1], Data: files}
 		g.sent = append(g.sent, cdpSend(t.session, input.DispatchDragEvent, event))
 		return g.wait(c)

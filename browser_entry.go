@@ -96,7 +96,7 @@ func (d *document) insertAfterKeys(ctx context.Context, text string, announced [
 		keys.keysDown([]keyName{keyOfRune(r)})
 	}
 	movedOn, err := keys.waitForReplies(ctx)
-	if err != nil {
+	if err := cmp.Or(err, keys.takeRefusal(ctx)); err != nil {
 		return err
 	}
 	if movedOn {
@@ -107,7 +107,7 @@ func (d *document) insertAfterKeys(ctx context.Context, text string, announced [
 		return err
 	}
 	g.insertText(text)
-	g.keysUp([]keyName{keyOfRune(announced[len(announced)-1])})
+	g.optionally(func() { g.keysUp([]keyName{keyOfRune(announced[len(announced)-1])}) })
 	return g.wait(ctx)
 }
 
@@ -146,7 +146,7 @@ func (d *document) typeKeys(c *call, text string) (*document, error) {
 			g.insertText(string(r)) // the event of a key would have only half of it
 		}
 		if err := cmp.Or(g.wait(c), context.Cause(c)); err != nil {
-			return nil, err
+			return nil, stoppedTyping(err, typed, r)
 		}
 		// A tab may lead into a frame, or into a password field.
 		if r == '\t' {
@@ -157,6 +157,17 @@ func (d *document) typeKeys(c *call, text string) (*document, error) {
 		}
 	}
 	return d, nil
+}
+
+// stoppedTyping says how far the text had come, if a frame that is not approved was in the way.
+func stoppedTyping(err error, typed int, last rune) error {
+	switch {
+	case !errors.Is(err, errHeldBack):
+		return err
+	case last == '\t':
+		return fmt.Errorf("the text was typed only up to a tab: %w", err)
+	}
+	return fmt.Errorf("the typing stopped at character %d: %w", typed+1, err)
 }
 
 // checkEntry returns the check that a text has arrived. It tries the other ways that the page names, which are few.

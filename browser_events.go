@@ -113,6 +113,7 @@ func (t *tab) handleEventLocked(from cdpSession, event *cdproto.Message) {
 		t.frames.handlePageEventLocked(from, event)
 		t.navigation.handleEventLocked(event)
 		t.dialogs.handleEventLocked(event)
+		t.watchFramesLocked(event)
 		onEvent(event, page.WindowOpen, t.windowOpenedLocked)
 		onEvent(event, page.FileChooserOpened, func(e page.EventFileChooserOpened) {
 			t.chooser = newFileChooser(e, t.frames.getLocked(e.FrameID))

@@ -1,28 +1,32 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"runtime"
-	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/chromedp/cdproto"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp/kb"
 )
 
-// A gesture is real input on its way to a page. Its events are sent without waiting for each other.
+// A gesture is real input on its way to a page. Its events are sent without waiting for each other,
+// unless the tab has a frame that is not approved; see browser_input_guard.go.
 type gesture struct {
+	ctx       context.Context // of the call that makes it
 	tab       *tab
 	document  *document // the one that the input is meant for
 	modifiers int64     // the bits of the modifier keys that are down
 	sent      []pendingReply[cdp.Empty]
 	tabbed    bool // the Tab key was pressed, which may have moved the focus to another frame
 	hasKeys   bool // keys were sent since the last wait
+
+	verdicts  siteVerdicts
+	isGuarded bool            // the tab has had a frame that is not approved
+	refusal   error           // why an event was held back; until the next wait, only releases follow it
+	unpressed map[string]bool // the keys and buttons whose press was held back
 
 	dialogsBefore int // how many the tab had opened when the gesture began
 	mouseSent     int64
@@ -33,8 +37,11 @@ type gesture struct {
 // beginGesture fails for a call that has been stopped, so that a gesture is sent whole or not at all.
 func (d *document) beginGesture(ctx context.Context) (*gesture, error) {
 	d.tab.activity.markActedOn(d.frame)
-	g := &gesture{tab: d.tab, document: d}
-	d.tab.withLock(func() { g.dialogsBefore = d.tab.dialogs.count })
+	g := &gesture{ctx: ctx, tab: d.tab, document: d, verdicts: siteVerdicts{}, unpressed: map[string]bool{}}
+	d.tab.withLock(func() {
+		g.dialogsBefore = d.tab.dialogs.count
+		d.tab.guard.swallowed = nil
+	})
 	return g, context.Cause(ctx)
 }
 
@@ -42,11 +49,11 @@ func (d *document) beginGesture(ctx context.Context) (*gesture, error) {
 // Input that opened a dialog or closed the tab has been handled, and must not be sent again.
 func (g *gesture) wait(ctx context.Context) error {
 	if movedOn, err := g.waitForReplies(ctx); movedOn || err != nil {
-		return err
+		return cmp.Or(err, g.takeRefusal(ctx))
 	}
-	if g.tabbed {
-		g.tabbed = false
-		waitForFocusToLand(ctx, g.tab)
+	g.waitForFocus(ctx)
+	if err := g.takeRefusal(ctx); err != nil {
+		return err
 	}
 	// The keys that are held during a click go wherever the focus is, so there the press is checked instead.
 	if g.hasKeys && g.mouseSent == 0 {
@@ -54,6 +61,23 @@ func (g *gesture) wait(ctx context.Context) error {
 		return g.document.checkReceived(ctx, keyInput)
 	}
 	return nil
+}
+
+func (g *gesture) waitForFocus(ctx context.Context) {
+	if g.tabbed {
+		g.tabbed = false
+		waitForFocusToLand(ctx, g.tab)
+	}
+}
+
+// mayBegin reports whether an event that is no release may be sent.
+func (g *gesture) mayBegin(what string, at *point) bool { return g.refusal == nil && g.admit(what, at) }
+
+// optionally sends events that the action can do without, so that it does not fail if they are held back.
+func (g *gesture) optionally(send func()) {
+	refusal := g.refusal
+	send()
+	g.refusal = refusal
 }
 
 func (g *gesture) waitForReplies(ctx context.Context) (movedOn bool, err error) {
@@ -157,17 +181,29 @@ func (g *gesture) sendMouse(event input.DispatchMouseEventParams, at point) {
 	g.sent = append(g.sent, reply)
 }
 
-func (g *gesture) move(to point) { g.sendMouse(input.DispatchMouseEventParams{Type: "mouseMoved"}, to) }
+func (g *gesture) move(to point) {
+	if g.mayBegin("the pointer's move", &to) {
+		g.sendMouse(input.DispatchMouseEventParams{Type: "mouseMoved"}, to)
+	}
+}
 
-// moveHolding moves the pointer with the left button down.
+// moveHolding moves the pointer with the left button down. It skips a frame that is not approved.
 func (g *gesture) moveHolding(to point) {
-	g.sendMouse(input.DispatchMouseEventParams{
-		Type: "mouseMoved", Button: "left", Buttons: buttonBit(leftButton), Force: pressure,
-	}, to)
+	g.optionally(func() {
+		if g.mayBegin("the pointer's move", &to) {
+			g.sendMouse(input.DispatchMouseEventParams{
+				Type: "mouseMoved", Button: "left", Buttons: buttonBit(leftButton), Force: pressure,
+			}, to)
+		}
+	})
 }
 
 // buttonDown presses a button. Its count is 2 for the second press of a double click.
 func (g *gesture) buttonDown(button mouseButton, count int, at point) {
+	g.unpressed[string(button)] = !g.mayBegin("a press of the button", &at)
+	if g.unpressed[string(button)] {
+		return
+	}
 	g.sendMouse(input.DispatchMouseEventParams{
 		Type:       "mousePressed",
 		Button:     input.MouseButton(button),
@@ -178,12 +214,23 @@ func (g *gesture) buttonDown(button mouseButton, count int, at point) {
 }
 
 func (g *gesture) buttonUp(button mouseButton, count int, at point) {
+	if g.unpressed[string(button)] {
+		return
+	}
+	if !g.admit("the release of the button", &at) {
+		// The button must not stay down. It is let go outside the page, and with no count, which makes no click.
+		at, count = point{-1, -1}, 0
+		cdpSend(g.tab.session, input.CancelDragging, cdp.Empty{})
+	}
 	g.sendMouse(input.DispatchMouseEventParams{
 		Type: "mouseReleased", Button: input.MouseButton(button), ClickCount: int64(count),
 	}, at)
 }
 
 func (g *gesture) wheel(at, by point) {
+	if !g.mayBegin("the turn of the wheel", &at) {
+		return
+	}
 	// The browser wants both deltas, and cdproto's own type leaves out a zero.
 	type wheelEvent struct {
 		Type   string  `json:"type"`
@@ -194,115 +241,4 @@ func (g *gesture) wheel(at, by point) {
 	}
 	command := cdp.Command[wheelEvent, cdp.Empty](input.DispatchMouseEvent)
 	g.sent = append(g.sent, cdpSend(g.tab.session, command, wheelEvent{"mouseWheel", at[0], at[1], by[0], by[1]}))
-}
-
-// The protocol's bits for the modifier keys.
-const (
-	altBit int64 = 1 << iota
-	controlBit
-	metaBit
-	shiftBit
-)
-
-func modifierBit(k keyName) int64 {
-	switch k {
-	case keyAlt:
-		return altBit
-	case keyControl:
-		return controlBit
-	case keyMeta:
-		return metaBit
-	case keyShift:
-		return shiftBit
-	}
-	return 0
-}
-
-// usKeyboard has the keys of a US keyboard by their names, and by "Shift+" and their codes.
-var usKeyboard = sync.OnceValue(func() map[string]*kb.Key {
-	keys := map[string]*kb.Key{}
-	for r, k := range kb.Keys {
-		if k.Shift {
-			keys["Shift+"+k.Code] = k
-		}
-		if r != '\n' {
-			keys[k.Key] = k
-		}
-	}
-	return keys
-})
-
-// keyEvent describes a key as a US keyboard would, with the modifiers that are down.
-func (g *gesture) keyEvent(kind input.DispatchKeyEventType, k keyName) input.DispatchKeyEventParams {
-	event := input.DispatchKeyEventParams{Type: kind, Key: string(k), Modifiers: g.modifiers}
-	known := usKeyboard()[string(k)]
-	if known == nil {
-		return event
-	}
-	if shifted := usKeyboard()["Shift+"+known.Code]; shifted != nil && g.modifiers&shiftBit != 0 {
-		known = shifted
-	}
-	if known.Shift {
-		event.Modifiers |= shiftBit
-	}
-	event.Key = known.Key
-	event.Code = known.Code
-	event.WindowsVirtualKeyCode = known.Windows
-	return event
-}
-
-func (g *gesture) keysDown(keys []keyName) {
-	for _, k := range keys {
-		g.modifiers |= modifierBit(k)
-		event := g.keyEvent("keyDown", k)
-		typesText := g.modifiers&^shiftBit == 0
-		switch {
-		case typesText && k == keyEnter:
-			event.Text = "\r"
-		case typesText && k.character() != 0:
-			event.Text = event.Key
-		default:
-			event.Type = "rawKeyDown"
-			event.Commands = macEditingCommands(g.modifiers, k)
-		}
-		g.tabbed = g.tabbed || k == "Tab"
-		g.hasKeys = true
-		g.sent = append(g.sent, cdpSend(g.tab.session, input.DispatchKeyEvent, event))
-	}
-}
-
-func (g *gesture) keysUp(keys []keyName) {
-	for _, k := range slices.Backward(keys) {
-		g.modifiers &^= modifierBit(k)
-		g.sent = append(g.sent, cdpSend(g.tab.session, input.DispatchKeyEvent, g.keyEvent("keyUp", k)))
-	}
-}
-
-func (g *gesture) press(keys ...keyName) {
-	g.keysDown(keys)
-	g.keysUp(keys)
-}
-
-func (g *gesture) insertText(text string) {
-	g.sent = append(g.sent, cdpSend(g.tab.session, input.InsertText, input.InsertTextParams{Text: text}))
-}
-
-// macEditingCommands returns what a chord does on a Mac, where that comes from the system's menus and not the page.
-func macEditingCommands(modifiers int64, k keyName) []string {
-	if runtime.GOOS != "darwin" {
-		return nil
-	}
-	switch {
-	case modifiers == metaBit && k == "a":
-		return []string{"selectAll"}
-	case modifiers == metaBit && k == "z":
-		return []string{"undo"}
-	case modifiers == metaBit|shiftBit && k == "z":
-		return []string{"redo"}
-	case modifiers == metaBit && k == "ArrowLeft":
-		return []string{"moveToLeftEndOfLine"}
-	case modifiers == metaBit && k == "ArrowRight":
-		return []string{"moveToRightEndOfLine"}
-	}
-	return nil
 }

@@ -42,7 +42,7 @@ func sendClick(ctx context.Context, found hit, how mouseClick) error {
 		return err
 	}
 	at := found.Points[0]
-	g.keysDown(how.held)
+	g.optionally(func() { g.keysDown(how.held) }) // the click itself says which keys are held
 	g.move(at)
 	for count := 1; count <= how.count; count++ {
 		g.buttonDown(how.button, count, at)
@@ -51,7 +51,7 @@ func sendClick(ctx context.Context, found hit, how mouseClick) error {
 		}
 		g.buttonUp(how.button, count, at)
 	}
-	g.keysUp(how.held)
+	g.optionally(func() { g.keysUp(how.held) })
 	if err := g.wait(ctx); err != nil {
 		return err
 	}

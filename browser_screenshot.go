@@ -19,10 +19,13 @@ const (
 	// Where a person would see that, it is the last resort.
 	unseenDrawPatience = 50 * time.Millisecond
 	seenDrawPatience   = 2 * time.Second
+
+	// maxScreenshotTries allows for frames that come or navigate while the picture is taken.
+	maxScreenshotTries = 5
 )
 
 type prepareArguments struct {
-	Hide     []cdp.FrameID   `json:"hide"`
+	Cover    *frameCover     `json:"cover,omitempty"`
 	Annotate bool            `json:"annotate"`
 	Systems  []writingSystem `json:"systems"`
 	Clip     *box            `json:"clip,omitempty"`
@@ -39,14 +42,18 @@ type pageMetrics struct {
 
 const (
 	prepareScreenshotRequest pageRequest[prepareArguments, pageMetrics] = "prepareScreenshot"
-	restoreRequest           pageRequest[none, none]                    = "restoreAfterScreenshot"
+	restoreRequest           pageRequest[none, coverOutcome]            = "restoreAfterScreenshot"
 )
 
 // A screenshotSetup changes a tab's documents for the time of one screenshot.
 type screenshotSetup struct {
-	tab         *tab
-	options     screenshotOptions
+	tab      *tab
+	options  screenshotOptions
+	verdicts siteVerdicts
+	// distrusted has the frames that were exposed in an earlier try. After one, every document watches for new frames.
+	distrusted  map[cdp.FrameID]bool
 	changed     []*document
+	covers      map[cdp.FrameID]*frameCover // by the frame of the document that has each
 	withoutFont []string
 }
 
@@ -61,23 +68,51 @@ func (t *tab) screenshot(c *call, options screenshotOptions) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup := &screenshotSetup{tab: t, options: options}
-	defer setup.restore()
-	metrics, err := setup.prepare(c, t.frames.top)
-	if err != nil {
-		return nil, err
+	distrusted := map[cdp.FrameID]bool{}
+	for tries := 1; ; tries++ {
+		setup := &screenshotSetup{
+			tab:        t,
+			options:    options,
+			verdicts:   siteVerdicts{},
+			distrusted: distrusted,
+			covers:     map[cdp.FrameID]*frameCover{},
+		}
+		image, exposed, err := setup.take(c)
+		if err != nil {
+			return nil, err
+		}
+		if len(exposed) == 0 {
+			setup.noteMissingFonts(c)
+			return image, nil
+		}
+		if site := exposed[0].site; tries == maxScreenshotTries {
+			return nil, fmt.Errorf("no screenshot was taken, since a frame of %s, which is not approved, could not be "+
+				"kept out of it; use the tree, or ask with: %s", site, requestAccessCode(site))
+		}
+		for _, seen := range exposed {
+			distrusted[seen.path[len(seen.path)-1]] = true
+		}
 	}
+}
 
-	image, err := capture(c, t, metrics)
+// take makes one try. Its picture must not be used if any frame was exposed.
+func (s *screenshotSetup) take(c *call) (image []byte, exposed []frameSighting, err error) {
+	t := s.tab
+	watch := t.beginFrameWatch()
+	defer t.endFrameWatch()
+	metrics, err := s.prepare(c, t.frames.top)
+	if err == nil {
+		image, err = capture(c, t, metrics)
+	}
+	s.restore(c)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// The page may have moved on to a site that is not approved.
 	if _, err := t.frames.enter(c, t.frames.top); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	setup.noteMissingFonts(c)
-	return image, nil
+	return image, s.exposedFrames(c, watch), nil
 }
 
 func (s *screenshotSetup) noteMissingFonts(c *call) {
@@ -140,43 +175,68 @@ func (s *screenshotSetup) prepare(ctx context.Context, f *frame) (pageMetrics, e
 	if err != nil {
 		return pageMetrics{}, err
 	}
+	cover, err := s.prepareChildren(ctx, f)
+	if err != nil {
+		return pageMetrics{}, err
+	}
+	arguments := prepareArguments{Annotate: s.options.Annotate, Systems: writingSystems}
+	if f == t.frames.top {
+		arguments.Clip = s.options.Clip
+		arguments.FullPage = s.options.FullPage
+	}
+	if len(cover.Hide) > 0 || len(s.distrusted) > 0 {
+		if err := d.reportHiddenNodes(ctx); err != nil {
+			return pageMetrics{}, err
+		}
+		arguments.Cover = cover
+		s.covers[f.id] = cover
+	}
+	if s.options.Annotate || arguments.Cover != nil {
+		s.changed = append(s.changed, d)
+	}
+	metrics, err := prepareScreenshotRequest.query(ctx, d, arguments)
+	s.withoutFont = append(s.withoutFont, metrics.WithoutFont...)
+	// A screenshot waits only for the top document's process to draw.
+	if err == nil && arguments.Cover != nil && d.isolated.session != t.session {
+		err = d.waitForPaint(ctx)
+	}
+	return metrics, err
+}
+
+// prepareChildren readies the children of a frame that may be shown, and says which those are.
+func (s *screenshotSetup) prepareChildren(ctx context.Context, f *frame) (*frameCover, error) {
+	t := s.tab
 	children := map[*frame]frame{} // each as it is now
 	t.withLock(func() {
 		for _, child := range t.frames.childrenLocked(f) {
 			children[child] = *child
 		}
 	})
-
-	arguments := prepareArguments{Hide: []cdp.FrameID{}, Annotate: s.options.Annotate, Systems: writingSystems}
-	if f == t.frames.top {
-		arguments.Clip = s.options.Clip
-		arguments.FullPage = s.options.FullPage
-	}
+	cover := &frameCover{Hide: []cdp.FrameID{}, Show: []cdp.FrameID{}}
 	for child, now := range children {
-		switch {
-		case !t.gate.isGranted(ctx, now.site):
-			arguments.Hide = append(arguments.Hide, child.id)
-		case now.isolated.exists() || now.attaching:
-			if _, err := s.prepare(ctx, child); err != nil && !isTemporary(err) {
-				return pageMetrics{}, err
-			}
+		if s.distrusted[child.id] || !s.verdicts.isGranted(ctx, t, now.site) {
+			cover.Hide = append(cover.Hide, child.id)
+			continue
+		}
+		cover.Show = append(cover.Show, child.id)
+		if !now.isolated.exists() && !now.attaching {
+			continue
+		}
+		// A child that has just left for another site is found out when the picture is judged.
+		if _, err := s.prepare(ctx, child); err != nil && !isTemporary(err) && t.siteOfFrame(child.id) == now.site {
+			return nil, err
 		}
 	}
-	if len(arguments.Hide) > 0 {
-		if err := d.reportHiddenNodes(ctx); err != nil {
-			return pageMetrics{}, err
-		}
-	}
-	if s.options.Annotate || len(arguments.Hide) > 0 {
-		s.changed = append(s.changed, d)
-	}
-	metrics, err := prepareScreenshotRequest.query(ctx, d, arguments)
-	s.withoutFont = append(s.withoutFont, metrics.WithoutFont...)
-	return metrics, err
+	return cover, nil
 }
 
-func (s *screenshotSetup) restore() {
+// restore undoes the changes, and learns what each document has hidden.
+func (s *screenshotSetup) restore(ctx context.Context) {
 	for _, d := range s.changed {
-		restoreRequest.send(d, none{})
+		reply := restoreRequest.send(d, none{})
+		if cover := s.covers[d.frame.id]; cover != nil {
+			// With no outcome, the document's frames count as exposed.
+			cover.outcome, _ = decodePageAnswer[*coverOutcome](reply.await(ctx, s.tab, d.isolated.session))
+		}
 	}
 }

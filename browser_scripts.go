@@ -56,9 +56,10 @@ func addBindings(s cdpSession) {
 
 // A pageReport is what the isolated world says unasked. One of its fields is set.
 type pageReport struct {
-	IsWalking *bool   `json:"walking"`
-	Notice    *notice `json:"notice"`
-	Passed    int     `json:"passed"` // the id of a notice that has gone
+	IsWalking *bool       `json:"walking"`
+	Notice    *notice     `json:"notice"`
+	Passed    int         `json:"passed"` // the id of a notice that has gone
+	Guard     guardReport `json:"guard"`
 }
 
 func (t *tab) bindingCalledLocked(from cdpSession, e runtime.EventBindingCalled) {
@@ -75,6 +76,8 @@ func (t *tab) bindingCalledLocked(from cdpSession, e runtime.EventBindingCalled)
 	case e.Name != reportBinding || json.Unmarshal([]byte(e.Payload), &report) != nil:
 	case report.IsWalking != nil:
 		t.liveness.setWalkingLocked(from, *report.IsWalking)
+	case report.Guard != "":
+		t.guardReportedLocked(f, report.Guard)
 	case report.Notice != nil:
 		t.notices.appearedLocked(f, report.Notice)
 	default:

@@ -37,8 +37,10 @@ type tab struct {
 	activity   activity
 	liveness   liveness
 	notices    noticeLog
+	guard      inputGuard
 
 	chooser         *fileChooser // the latest that was opened, until it gets files
+	frameWatch      *frameWatch  // set while a screenshot is taken
 	screenshotScale float64      // of the last screenshot, by which points are read
 
 	ours           bool // the runtime opened it, or one of the runtime's pages did
@@ -80,6 +82,7 @@ func (m *tabManager) newTabLocked(b *browser, targetID cdptarget.ID, sessionID c
 		unprompted: map[uint64]int{},
 	}
 	t.liveness = liveness{tab: t, probes: map[cdpSession]*probe{}, walking: map[cdpSession]bool{}}
+	t.guard.until = map[world]time.Time{}
 	t.console.tab = t
 	t.notices.tab = t
 	t.dialogs.tab = t

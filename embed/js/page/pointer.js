@@ -124,6 +124,12 @@ function frameAt({ point }) {
   if (x < 0 || y < 0 || x >= innerWidth || y >= innerHeight) {
     throw new Refusal("Coordinate is outside the active tab content viewport");
   }
+  return frameUnder(point);
+}
+
+/** @param {Point} point */
+function frameUnder(point) {
+  const [x, y] = point;
   const owner = frameOwnerAt(point);
   if (!owner) return {};
   const transform = frameTransform(owner);

@@ -117,6 +117,7 @@ const requests = {
   selectRange,
   copySelection,
   paste,
+  ...accessGuardRequests,
   ...inputProbeRequests,
   ...inputCheckRequests,
   ...pointerRequests,

@@ -6,10 +6,15 @@ const screenshotCleanups = [];
 /**
  * Hides the frames that are not approved, draws the indices if asked to, and returns the page's measures.
  * It also says which writing systems the picture will show as boxes.
- * @param {{hide?: string[], annotate?: boolean, systems: WritingSystem[], clip?: Area, fullPage?: boolean}} request
+ * @param {object} request
+ * @param {{hide: string[], show: string[]}} [request.cover]
+ * @param {boolean} [request.annotate]
+ * @param {WritingSystem[]} request.systems
+ * @param {Area} [request.clip]
+ * @param {boolean} [request.fullPage]
  */
-function prepareScreenshot({ hide = [], annotate, systems, clip, fullPage }) {
-  if (hide.length) hideFrames(hide);
+function prepareScreenshot({ cover, annotate, systems, clip, fullPage }) {
+  if (cover) coverFrames(cover);
   if (annotate) drawIndices();
   const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
   const view = { x: scrollX, y: scrollY, ...viewportSize() };
@@ -20,16 +25,7 @@ function prepareScreenshot({ hide = [], annotate, systems, clip, fullPage }) {
 
 function restoreAfterScreenshot() {
   for (const cleanUp of screenshotCleanups.splice(0)) cleanUp();
-}
-
-/** @param {string[]} frameIds */
-function hideFrames(frameIds) {
-  for (const owner of queryDeep(document, FRAME_OWNERS)) {
-    if (!frameIds.includes(reported.frameIds.get(owner) ?? "")) continue;
-    // Unlike a style, an animation changes nothing in the DOM.
-    const animation = owner.animate({ opacity: [0, 0] }, { fill: "forwards" });
-    screenshotCleanups.push(() => animation.cancel());
-  }
+  return uncoverFrames();
 }
 
 /** How an index is drawn. The measures are in CSS pixels. */
