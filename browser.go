@@ -49,8 +49,6 @@ type browser struct {
 const (
 	// browserLimit is how long the browser itself may take to answer. It allows for a start on a loaded machine.
 	browserLimit = 30 * time.Second
-	// saveProfileLimit is how long a browser gets to save a kept profile's cookies before it is killed.
-	saveProfileLimit = 3 * time.Second
 )
 
 func newTabManager(settings builtinSettings, g *gate, out *transcript) *tabManager {
@@ -108,7 +106,7 @@ func (m *tabManager) connect(ctx context.Context) (*browser, error) {
 	if address := m.settings.Browser.CDPURL; address != "" {
 		transport, err = dialBrowser(ctx, address)
 	} else {
-		b.process, transport, err = launchBrowser(m.settings)
+		b.process, transport, err = launchBrowser(ctx, m.settings)
 	}
 	if err != nil {
 		return nil, err
@@ -159,7 +157,8 @@ func (b *browser) endProcess() {
 		return
 	}
 	var grace time.Duration
-	if b.process.profile.lock != nil {
+	if b.process.profile.isKept() {
+		b.process.profile.beginRelease()
 		cdpSend(b.session, cdpbrowser.Close, cdp.Empty{})
 		grace = saveProfileLimit
 	}

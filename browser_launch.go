@@ -70,8 +70,8 @@ type browserProcess struct {
 	exited  chan struct{}
 }
 
-func launchBrowser(settings builtinSettings) (*browserProcess, chromedp.Transport, error) {
-	profile, err := takeProfile(settings)
+func launchBrowser(ctx context.Context, settings builtinSettings) (*browserProcess, chromedp.Transport, error) {
+	profile, err := takeProfile(ctx, settings)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -84,11 +84,11 @@ func launchBrowser(settings builtinSettings) (*browserProcess, chromedp.Transpor
 	return p, transport, nil
 }
 
-func takeProfile(settings builtinSettings) (browserProfile, error) {
+func takeProfile(ctx context.Context, settings builtinSettings) (browserProfile, error) {
 	if name := settings.Browser.Profile; name != "" {
 		session := settings.Session
 		holder := fmt.Sprintf("session %s; free it with: cuad stop --session %s", session, shellQuote(session))
-		return lockKeptProfile(settings.State, name, holder)
+		return lockKeptProfile(ctx, settings.State, name, profileUser{description: holder, isUnique: true})
 	}
 	profile := browserProfile{dir: throwawayProfileDir(settings.Dir)}
 	if os.Mkdir(profile.dir, 0o700) == nil {
@@ -121,7 +121,7 @@ func (p *browserProcess) start(cfg browserConfig) (chromedp.Transport, error) {
 
 	// The browser's children may hold its standard error and its pipe open after it has exited.
 	p.cmd.WaitDelay = 50 * time.Millisecond
-	p.cmd.ExtraFiles = []*os.File{browserInput, browserOutput}
+	p.cmd.ExtraFiles = append([]*os.File{browserInput, browserOutput}, p.profile.inheritedFiles()...)
 	p.cmd.Stderr = p.stderr
 	if err := p.cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot start the browser: %w", err), transport.Close())

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os/exec"
 	"time"
@@ -34,7 +35,8 @@ func (cmd *loginCmd) Run(c *client) error {
 		example := "cuad login --profile work " + shellQuote(cmd.URL)
 		return usageErrorf("name the profile that is to keep the sign-in: %s", example)
 	}
-	kept, err := lockKeptProfile(c.state, name, "`cuad login`; close its window to free it")
+	user := profileUser{description: "`cuad login`; close its window to free it"}
+	kept, err := lockKeptProfile(context.Background(), c.state, name, user)
 	if err != nil {
 		return err
 	}
@@ -45,6 +47,7 @@ func (cmd *loginCmd) Run(c *client) error {
 	}
 	stderr := &tailBuffer{}
 	launch.Stderr = stderr
+	launch.ExtraFiles = kept.inheritedFiles()
 	launch.WaitDelay = loginStderrWait
 	notify("sign in, then quit that browser")
 	if err := launch.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {

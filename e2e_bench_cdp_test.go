@@ -25,7 +25,7 @@ func newBareCDP(b *bench) *bareCDP {
 		Dir:     b.t.TempDir(),
 		Browser: browserConfig{Path: b.world.work + "/browser", Headless: true},
 	}
-	launched, transport, err := launchBrowser(settings)
+	launched, transport, err := launchBrowser(b.t.Context(), settings)
 	must(b.t, err)
 	b.t.Cleanup(func() {
 		transport.Close()

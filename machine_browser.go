@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -57,47 +56,6 @@ func (m machine) browserInstallAdvice() string {
 		}
 	}
 	return "install one"
-}
-
-// A browserProfile is a folder that one browser at a time may use.
-type browserProfile struct {
-	dir  string
-	lock *os.File // nil for a throwaway profile
-}
-
-// throwawayProfileDir returns the folder of the profile that lasts only as long as the runtime in workDir.
-func throwawayProfileDir(workDir string) string { return filepath.Join(workDir, "profile") }
-
-// lockKeptProfile locks the named profile. Whoever tries it next is told that it is in use by holder.
-func lockKeptProfile(state stateDir, name, holder string) (browserProfile, error) {
-	profile := browserProfile{dir: filepath.Join(state.profiles(), name)}
-	lockPath := profile.dir + ".lock"
-	err := os.MkdirAll(profile.dir, 0o700)
-	if err == nil {
-		profile.lock, err = takeLock(lockPath)
-	}
-	if errors.Is(err, errLocked) {
-		otherHolder, _ := os.ReadFile(lockPath) // The name only adds to the message.
-		return profile, fmt.Errorf("profile %s is in use by %s", name, otherHolder)
-	}
-	if err != nil {
-		return profile, fmt.Errorf("cannot use profile %s: %w", name, err)
-	}
-	// The browser is told to restore its last session, as that keeps the session cookies. The tabs are not wanted.
-	savedTabs := filepath.Join(profile.dir, "Default/Sessions")
-	return profile, errors.Join(os.WriteFile(lockPath, []byte(holder), 0o600), os.RemoveAll(savedTabs))
-}
-
-func (p browserProfile) isKept() bool { return p.lock != nil }
-
-// release unlocks a kept profile, and deletes a throwaway one. The browser must have exited.
-func (p browserProfile) release() {
-	removeBrowserSocket(p.dir)
-	if p.isKept() {
-		p.lock.Close()
-	} else {
-		os.RemoveAll(p.dir)
-	}
 }
 
 // browserCommand returns the command that starts a browser on a profile. The caller's flags come last.

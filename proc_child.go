@@ -42,15 +42,19 @@ func signalGroup(leader int, signal syscall.Signal) {
 // groupExitTimeout is how long the processes of a killed group may take to go.
 const groupExitTimeout = 3 * time.Second
 
-// awaitGroup waits for a killed process group to go. It has to poll, because only a parent is told of an exit.
-func awaitGroup(leader int) {
-	deadline := time.Now().Add(groupExitTimeout)
-	for time.Now().Before(deadline) {
+// awaitGroup waits for a killed process group to go.
+func awaitGroup(leader int) { awaitGroupWithin(groupExitTimeout, leader) }
+
+// awaitGroupWithin has to poll, because only a parent is told of an exit. It looks less often as time goes by.
+func awaitGroupWithin(limit time.Duration, leader int) {
+	const pollsPerTimeWaited = 20
+	began := time.Now()
+	for time.Since(began) < limit {
 		hasMembers := syscall.Kill(-leader, 0) == nil
 		if !hasMembers || !groupHasLiveMember(leader) {
 			return
 		}
-		time.Sleep(retryInterval)
+		time.Sleep(max(retryInterval, time.Since(began)/pollsPerTimeWaited))
 	}
 }
 

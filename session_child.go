@@ -24,8 +24,13 @@ type runtimeChild struct {
 	workDir   string
 	stamps    []string // These are the stamps that the plan's watched files had at the start.
 	pid       int
+	process   *os.Process
 	conn      *runtimeConn
 	client    *mcp.ClientSession
+
+	// A browser on a kept profile saves that and exits when its runtime is gone, so it must not be killed along with it.
+	keepsProfile bool
+	groupKilled  chan struct{}
 
 	exited  chan struct{} // The fields below may be read once it is closed.
 	exitErr error
@@ -54,12 +59,14 @@ func (s *session) startChild(ctx context.Context) (*runtimeChild, error) {
 		return nil, err
 	}
 	child := &runtimeChild{
-		driver:    s.driver,
-		plan:      plan,
-		sessionID: s.id,
-		workDir:   workDir,
-		exited:    make(chan struct{}),
-		stderr:    &runtimeStderr{session: s.name, log: s.driver.stderrLog()},
+		driver:       s.driver,
+		plan:         plan,
+		sessionID:    s.id,
+		workDir:      workDir,
+		keepsProfile: s.driver.acceptsProfile() && s.config.Browser.Profile != "",
+		groupKilled:  make(chan struct{}),
+		exited:       make(chan struct{}),
+		stderr:       &runtimeStderr{session: s.name, log: s.driver.stderrLog()},
 	}
 	if err := child.spawn(s.answerElicitation); err != nil {
 		os.Remove(workDir)
@@ -101,6 +108,7 @@ func (c *runtimeChild) spawn(answer elicitationHandler) error {
 	if err := cmd.Start(); err != nil {
 		return errors.Join(err, stdout.Close())
 	}
+	c.process = cmd.Process
 	c.pid = cmd.Process.Pid
 	c.conn = newRuntimeConn(stdout, stdin, answer)
 	go c.reap(cmd, stdout)
@@ -110,10 +118,24 @@ func (c *runtimeChild) spawn(answer elicitationHandler) error {
 // reap waits for the child to exit, and kills the rest of its process group.
 func (c *runtimeChild) reap(cmd *exec.Cmd, stdout *os.File) {
 	c.exitErr = cmd.Wait()
-	signalGroup(c.pid, syscall.SIGKILL)
 	c.stderr.finish()
 	close(c.exited)
 	_ = stdout.SetReadDeadline(time.Now().Add(pipeDrainTimeout)) // It fails only if the pipe is closed already.
+
+	if c.keepsProfile {
+		awaitGroupWithin(saveProfileLimit, c.pid)
+	}
+	signalGroup(c.pid, syscall.SIGKILL)
+	close(c.groupKilled)
+}
+
+// signal reaches the child's whole group, unless that has a browser with a profile to save.
+func (c *runtimeChild) signal(signal syscall.Signal) {
+	if c.keepsProfile {
+		_ = c.process.Signal(signal) // It may just have exited.
+	} else {
+		signalGroup(c.pid, signal)
+	}
 }
 
 func (c *runtimeChild) connect(ctx context.Context) (err error) {
@@ -185,7 +207,7 @@ func (c *runtimeChild) kill() {
 	if c.conn.hungUp.Load() && c.exitsWithin(exitAfterHangUp) {
 		return
 	}
-	signalGroup(c.pid, syscall.SIGKILL)
+	c.signal(syscall.SIGKILL)
 	<-c.exited
 }
 
@@ -194,10 +216,11 @@ func (c *runtimeChild) kill() {
 func (c *runtimeChild) close() {
 	c.conn.input.Close()
 	if !c.exitsWithin(exitAfterEOF) {
-		signalGroup(c.pid, syscall.SIGTERM)
+		c.signal(syscall.SIGTERM)
 		c.exitsWithin(exitAfterTerm)
 	}
 	c.kill()
+	<-c.groupKilled
 	awaitGroup(c.pid)
 	c.conn.Close()
 	removeWorkDir(c.workDir)
