@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// Chromium writes cookies only every 30 s, so a sign-in that has just been made lasts only if the browser closes itself.
+// Chromium writes cookies only every 30 s, so a new sign-in lasts only if the browser closes itself.
 func TestBrowserProfileSurvivesKills(t *testing.T) {
 	w := newBrowserWorld(t)
 	w.load("browser_profile_kills")

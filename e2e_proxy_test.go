@@ -35,7 +35,8 @@ func TestBrowserUsesTheProxy(t *testing.T) {
 	// The variable for the scheme comes before the one for all.
 	env = []string{"all_proxy=" + first, "HTTP_PROXY=ada:mock-pass@" + second}
 	said = w.mustRun(t, env, "cuad", "open", "http://shop.test/b")
-	w.expect(t, said, "first got", second+" for http.* is not applied: the daemon was started with http://"+first, "!mock")
+	w.expect(t, said, "first got", "!mock",
+		second+" for http.* is not applied: the daemon was started with http://"+first)
 	w.succeeds(t, "stop", "--all")
 	w.expect(t, w.mustRun(t, env, "cuad", "open", "http://shop.test/c"), "second got", "!not applied")
 

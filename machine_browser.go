@@ -65,7 +65,8 @@ func browserCommand(cfg browserConfig, profile browserProfile, flags ...string) 
 	if err != nil {
 		return nil, err
 	}
-	args := slices.Concat(profile.flags(), m.browserFlags(), proxyFromEnvironment().browserFlags(cfg.Args), cfg.Args, flags)
+	proxyFlags := proxyFromEnvironment().browserFlags(cfg.Args)
+	args := slices.Concat(profile.flags(), m.browserFlags(), proxyFlags, cfg.Args, flags)
 	cmd := exec.Command(path, mergeListFlags(args)...)
 	// A crash dump holds what was on the page, and by default would go to the folder of the user's own browser.
 	cmd.Env = append(inheritEnv(accountVars), "BREAKPAD_DUMP_LOCATION="+filepath.Join(profile.dir, "Crashpad"))

@@ -84,7 +84,8 @@ func (p *browserProfile) lock(ctx context.Context, user profileUser) error {
 	}
 	if err == nil {
 		// The browser is told to restore its last session, as that keeps the session cookies. The tabs are not wanted.
-		err = os.RemoveAll(filepath.Join(p.dir, "Default/Sessions"))
+		savedTabs := filepath.Join(p.dir, "Default/Sessions")
+		err = errors.Join(os.RemoveAll(savedTabs), os.RemoveAll(savedTabs+"_Encrypted"))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot be used: %w", err)

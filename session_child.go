@@ -28,7 +28,7 @@ type runtimeChild struct {
 	conn      *runtimeConn
 	client    *mcp.ClientSession
 
-	// A browser on a kept profile saves that and exits when its runtime is gone, so it must not be killed along with it.
+	// A browser on a kept profile saves that and exits when its runtime is gone, so it must not be killed with it.
 	keepsProfile bool
 	groupKilled  chan struct{}
 
