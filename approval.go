@@ -51,6 +51,9 @@ func (s *session) answerElicitation(asked elicitation) elicitationAnswer {
 		decision = refusedBy(byCuad, "it is no request that cuad knows how to put to a person")
 	case j == nil:
 		decision = refusedBy(byCuad, "it came outside a job")
+	case request.Kind == kindRead && s.daemon.readsFreely(j, request.Subject):
+		// This is no decision on access, so it is not recorded.
+		return elicitationAnswer{Action: elicitationAccept, Content: &struct{}{}}
 	case request.quiet:
 		decision = s.applyRules(j, request).decision
 	default:
@@ -106,7 +109,11 @@ func (s *session) recordRefusal(j *job, request accessRequest, decision accessDe
 			what = request.describe()
 		}
 		note := fmt.Sprintf("refused by %s: %s: %s", decision.by, what, decision.why)
-		s.daemon.withLock(func() { j.addNoteLocked(note) })
+		kind := refusalNote
+		if request.Kind == kindDownload {
+			kind = refusedDownloadNote
+		}
+		s.daemon.withLock(func() { j.addedNotes.add(kind, note) })
 	}
 	asked := cmp.Or(request.String(), "unrecognised")
 	s.record(auditEntry{Event: auditRefuse, Asked: asked, By: decision.by, Detail: decision.why})
@@ -173,9 +180,9 @@ func (s *session) evaluateRules(j *job, request accessRequest) rulesOutcome {
 		return finalOutcome(refusedBy(byCuad, "nothing is granted while the grants cannot be read: "+err.Error()))
 	}
 	s.daemon.mu.Lock()
-	grantedForJob := slices.ContainsFunc(j.granted, request.same)
+	grantedForJob := slices.ContainsFunc(j.granted, request.isCoveredBy)
 	released := slices.ContainsFunc(s.access.released, request.same)
-	grantedForSession := slices.ContainsFunc(s.access.granted, request.same)
+	grantedForSession := slices.ContainsFunc(s.access.granted, request.isCoveredBy)
 	s.daemon.mu.Unlock()
 
 	nobodyIsAsked := lasting.Policy == policyDeny

@@ -144,7 +144,8 @@ func (d *daemon) accept(a *pendingApproval, chosen scope, source answerSource) {
 	lasts := chosen
 	if storeErr != nil {
 		slog.Error("cannot store a grant", "error", storeErr)
-		j.addNoteLocked("the grant lasts only for this session, because it could not be stored: " + storeErr.Error())
+		const note = "the grant lasts only for this session, because it could not be stored: "
+		j.addedNotes.add(plainNote, note+storeErr.Error())
 		lasts = scopeSession
 	}
 	j.session.grantLocked(j, a.request.permission, lasts)

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 )
 
@@ -37,6 +38,9 @@ func classifyElicitation(asked elicitation) (accessRequest, bool) {
 		request, known = classifyAppRequest(meta)
 	case browserConnector:
 		request, known = classifyBrowserRequest(meta)
+	case fileConnector:
+		request.permission = permission{Kind: kindRead, Subject: meta.Params.Path}
+		known = meta.Tool == readFileTool && filepath.IsAbs(meta.Params.Path)
 	}
 	if !known || oneLine(request.Subject) != request.Subject || len(request.Subject) > maxRequestSubject {
 		return accessRequest{}, false

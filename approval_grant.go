@@ -16,8 +16,9 @@ func (s *session) grantLocked(j *job, granted permission, lasts scope) {
 	switch {
 	case lasts == scopeSession:
 		s.access.granted = append(s.access.granted, granted)
-	case lasts == scopeOnce && granted.Kind == kindApp:
-		j.granted = append(j.granted, granted) // A runtime asks for an app at every click, so "once" means one job.
+	case lasts == scopeOnce && (granted.Kind == kindApp || granted.Kind == kindRead):
+		// A runtime asks for an app at every click, and for each file of a package, so "once" means one job.
+		j.granted = append(j.granted, granted)
 	}
 }
 

@@ -55,7 +55,7 @@ func (l *consoleLog) handleEventLocked(from cdpSession, event *cdproto.Message) 
 		text := exceptionText(e.ExceptionDetails)
 		l.addLocked(f, "error", "Uncaught "+text)
 		if l.tab.gate.remembers(f.site) {
-			l.tab.notef("had a page error: %s", jsonString(text, maxPageError))
+			l.tab.noteAs(noiseNote, "had a page error: %s", jsonString(text, maxPageError))
 		}
 	})
 }

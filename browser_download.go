@@ -33,6 +33,8 @@ type download struct {
 	awaited bool // settling waits for it
 	// claimedBy has the jobs in which a wait has taken it. A wait that a failed job left takes none from the retry.
 	claimedBy []*scriptScope
+	decided   bool // its approval was given or refused
+	refusal   error
 	done      bool
 	err       error
 }
@@ -44,11 +46,13 @@ type downloadList struct {
 	// expected counts those that the page has asked for, and that have yet to begin.
 	// The browser reports a download only once its first bytes are there.
 	expected int
+	// actor is the running job, once that has acted in the tab.
+	actor *scriptScope
 }
 
 const usualDownloadLimit = 120 * time.Second
 
-func (m *tabManager) incomingDir() string { return filepath.Join(m.settings.Dir, "incoming") }
+func (m *tabManager) incomingDir() string { return incomingDir(m.settings.Dir) }
 
 func (m *tabManager) downloadBeganLocked(e cdpbrowser.EventDownloadWillBegin) {
 	t := m.tabOfFrameLocked(e.FrameID)
@@ -72,6 +76,10 @@ func (m *tabManager) downloadBeganLocked(e cdpbrowser.EventDownloadWillBegin) {
 		t.activity.dirty = true
 	} else {
 		t.downloads.expected--
+	}
+	// What a frame of an unapproved site downloads is no action's doing.
+	if t.downloads.actor != nil && m.gate.remembers(d.site) {
+		t.downloads.actor.downloads = append(t.downloads.actor.downloads, d)
 	}
 	m.downloads[d.id] = d
 	t.downloads.latest = appendBounded(t.downloads.latest, d, keptEntries)
@@ -99,9 +107,9 @@ func (l *downloadList) follow(d *download) {
 		d.awaited = false
 		delete(t.manager.downloads, d.id)
 		if err != nil {
-			t.notef("did not download %q: %v", d.info.Name, err)
+			t.noteAs(lostDownloadNote, "did not download %q: %v", d.info.Name, err)
 		} else {
-			t.notef("downloaded %s", path)
+			t.noteAs(downloadNote, "downloaded %s", path)
 		}
 		t.manager.changed.notifyLocked()
 	})
@@ -113,6 +121,11 @@ func (l *downloadList) receive(d *download) (string, error) {
 	incoming := filepath.Join(m.incomingDir(), d.id)
 	defer os.Remove(incoming)
 	refusal := m.gate.allowDownload(context.Background(), d.site)
+	m.withLock(func() {
+		d.decided = true
+		d.refusal = refusal
+		m.changed.notifyLocked()
+	})
 	if refusal != nil {
 		cdpSend(b.session, cdpbrowser.CancelDownload, cdpbrowser.CancelDownloadParams{GUID: d.id})
 	}
@@ -136,11 +149,27 @@ func (l *downloadList) receive(d *download) (string, error) {
 		return end.FilePath, nil
 	}
 
-	path := filepath.Join(m.settings.State.downloads(), newID(), d.info.Name)
+	path := filepath.Join(m.settings.State.downloads(), newID(), shortFileName(d.info.Name))
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
 	return path, errors.Join(os.Chmod(incoming, 0o600), os.Rename(incoming, path))
+}
+
+// shortFileName cuts a name to what file systems take, and keeps its extension.
+func shortFileName(name string) string {
+	const maxName, maxExtension = 255, 20 // in bytes
+	if len(name) <= maxName {
+		return name
+	}
+	extension := filepath.Ext(name)
+	if len(extension) > maxExtension {
+		extension = ""
+	}
+	if strings.HasSuffix(name, ".tar"+extension) {
+		extension = ".tar" + extension
+	}
+	return truncate(name, maxName-len(extension)) + extension
 }
 
 func (l *downloadList) isAwaitingLocked() bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -83,8 +84,8 @@ func announceNewTab(ctx context.Context, t *tab) {
 			return
 		}
 		address := cmp.Or(t.navigation.destination, t.frames.top.url, blankPage)
-		t.manager.out.notef(`a new tab opened: tab %s, %s; use it with: CUATAB = await cua.getTab("%[1]s")`,
-			t.id, shortLine(address, maxShownURL))
+		const announcement = `a new tab opened: tab %s, %s; use it with: CUATAB = await cua.getTab("%[1]s")`
+		t.manager.out.noteAs(newTabNote, fmt.Sprintf(announcement, t.id, shortLine(address, maxShownURL)))
 	})
 }
 

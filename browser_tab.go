@@ -120,7 +120,12 @@ func (t *tab) withLock(f func()) { t.manager.withLock(f) }
 
 // notef adds a note that starts with the tab's name.
 func (t *tab) notef(format string, args ...any) {
-	t.manager.out.note("tab " + t.id + " " + fmt.Sprintf(format, args...))
+	t.noteAs(plainNote, format, args...)
+}
+
+// noteAs is notef for a kind of note that has room of its own in a reply.
+func (t *tab) noteAs(kind noteKind, format string, args ...any) {
+	t.manager.out.noteAs(kind, "tab "+t.id+" "+fmt.Sprintf(format, args...))
 }
 
 // waitUntil waits for a condition on the tab's state, which it tests under the mutex.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -88,6 +89,7 @@ func (b *builtin) server() *mcp.Server {
 	addTool(server, addModulesTool, silentTool(b.addModuleDir))
 	addTool(server, turnEndedTool, silentTool(b.endTurn))
 	addTool(server, revokeTool, silentTool(b.revoke))
+	addTool(server, finishDownloadsTool, b.finishDownloads)
 	return server
 }
 
@@ -141,14 +143,20 @@ func (b *builtin) revoke(none) error {
 	return nil
 }
 
+// finishDownloads answers with a line for each download that was under way.
+func (b *builtin) finishDownloads(ctx context.Context, _ *mcp.CallToolRequest, _ none) (*mcp.CallToolResult, error) {
+	return textResult(b.masker.mask(strings.Join(b.tabs.finishDownloads(ctx), "\n"))), nil
+}
+
 // endTurn closes nothing. It makes the next observations whole, as the agent may have forgotten the last ones.
 func (b *builtin) endTurn(turnEnd) error {
 	b.out.turns.Add(1)
 	return nil
 }
 
+// addModuleDir only says where to look. It grants nothing, and does not tell whether the folder exists.
 func (b *builtin) addModuleDir(dir moduleDir) error {
-	if !filepath.IsAbs(dir.Path) || !exists(dir.Path) {
+	if !filepath.IsAbs(dir.Path) {
 		return fmt.Errorf("%q is not the absolute path of a folder", dir.Path)
 	}
 	b.mu.Lock()

@@ -24,7 +24,8 @@ type gate struct {
 	deadline *pausableTimer     // of the running job
 	grants   string             // the daemon's stamp of the grants that sites rests on
 	sites    map[string]bool
-	asking   int // how many requests the daemon has yet to answer
+	reads    map[string]bool // the paths that the latest job was allowed to read
+	asking   int             // how many requests the daemon has yet to answer
 	changed  broadcast
 }
 
@@ -49,6 +50,7 @@ func (g *gate) open(daemon *mcp.ServerSession, deadline *pausableTimer, grants s
 	if grants != g.grants || len(g.sites) > maxRememberedSites {
 		clear(g.sites)
 	}
+	g.reads = map[string]bool{}
 	g.daemon = daemon
 	g.deadline = deadline
 	g.grants = grants
@@ -72,11 +74,12 @@ func (g *gate) isOpen() bool {
 	return g.daemon != nil
 }
 
-// forgetSites makes every site's next use ask the daemon again.
+// forgetSites makes the next use of every site and file ask the daemon again.
 func (g *gate) forgetSites() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.sites = map[string]bool{}
+	g.reads = map[string]bool{}
 }
 
 // ask puts a request to the daemon, and returns errNotApproved if the answer is no.
@@ -174,6 +177,30 @@ func (g *gate) askForSite(ctx context.Context, site string, quiet bool) error {
 	defer g.mu.Unlock()
 	sites[site] = true
 	return nil
+}
+
+func (g *gate) remembersRead(path string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.reads[path]
+}
+
+// allowRead fails unless a script may read the file at a real path. A path that ends in a slash means a whole folder.
+func (g *gate) allowRead(ctx context.Context, path string, quiet bool) error {
+	g.mu.Lock()
+	reads := g.reads // As with sites, a yes that a revocation overtakes is forgotten.
+	g.mu.Unlock()
+	err := g.ask(ctx, elicitationMeta{
+		Connector: fileConnector,
+		Tool:      readFileTool,
+		Params:    toolParams{Path: path},
+		Persist:   scopes{scopeSession},
+		Quiet:     quiet,
+	})
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	reads[path] = err == nil
+	return err
 }
 
 func (g *gate) allowUpload(ctx context.Context, site string, files []string) error {

@@ -75,6 +75,9 @@ func (c *call) perform() answer {
 				return err
 			}
 		}
+		if err := c.runtime.tabs.beforeOperation(c); err != nil {
+			return err
+		}
 		result, err := c.op.function.run(c, c.arguments)
 		if err != nil {
 			return err
@@ -83,7 +86,7 @@ func (c *call) perform() answer {
 			return err
 		}
 		reply = answerWith(result)
-		return nil
+		return c.runtime.tabs.afterOperation(c)
 	})
 	c.record(err)
 	if err != nil {

@@ -19,7 +19,8 @@ import (
 // These serve the globals that QuickJS lacks, such as URL and TextDecoder. None of them touches a tab or an app.
 
 // serveGlobal answers callSync in embed/js/session/kernel.js.
-func (b *builtin) serveGlobal(name string, argument []byte) (any, error) {
+func (v *vm) serveGlobal(name string, argument []byte) (any, error) {
+	b := v.runtime
 	switch name {
 	case "members":
 		members := make([]memberDescription, len(b.operations))
@@ -32,7 +33,7 @@ func (b *builtin) serveGlobal(name string, argument []byte) (any, error) {
 	case "now":
 		return milliseconds(time.Since(b.started)), nil
 	case "emit":
-		return withArgument(argument, b.emitMedia)
+		return withArgument(argument, v.emitMedia)
 	case "url":
 		return withArgument(argument, editURL)
 	case "encode":
@@ -74,33 +75,25 @@ type mediaSource struct {
 	URL   string `json:"url"`
 }
 
-func (b *builtin) emitMedia(source mediaSource) (none, error) {
-	data, err := source.read()
+func (v *vm) emitMedia(source mediaSource) (none, error) {
+	data, err := v.readMedia(source)
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, b.out.attach(data)
+	return none{}, v.runtime.out.attach(data)
 }
 
-func (source mediaSource) read() ([]byte, error) {
+func (v *vm) readMedia(source mediaSource) ([]byte, error) {
 	if source.URL == "" {
 		return source.Bytes, nil
 	}
 	if path, isFile := pathOfFileURL(source.URL); isFile {
-		return readFileUpTo(path, maxMedia)
+		return v.readFile(path, maxMedia)
 	}
 	if _, encoded, ok := strings.Cut(source.URL, ";base64,"); ok && strings.HasPrefix(source.URL, "data:") {
 		return base64.StdEncoding.DecodeString(encoded)
 	}
 	return nil, errors.New("an image must be bytes, a base64 data: URL or a file: URL")
-}
-
-// readFileUpTo refuses devices and pipes, whose reading may never end.
-func readFileUpTo(path string, limit int64) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > limit) {
-		return nil, fmt.Errorf("%s is not a file of at most %d MiB", path, limit>>20)
-	}
-	return os.ReadFile(path)
 }
 
 type encodedText struct {

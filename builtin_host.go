@@ -64,7 +64,7 @@ func (v *vm) serveHost(name string, args hostArguments) (any, error) {
 	case "missing":
 		return v.explainMissing(objectKind(args.text(0)), args.text(1)), nil
 	default:
-		value, err := v.runtime.serveGlobal(name, []byte(args.text(0)))
+		value, err := v.serveGlobal(name, []byte(args.text(0)))
 		if err != nil {
 			return nil, err
 		}

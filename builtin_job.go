@@ -28,11 +28,15 @@ func (b *builtin) runJob(
 
 	began := time.Now()
 	var left survival
-	thrown, finished := engine.runScript(ctx, arguments.Code)
+	job := &scriptScope{}
+	thrown, finished := engine.runScript(ctx, job, arguments.Code)
 	if finished {
 		b.tabs.finishJob(ctx, began)
 	} else {
 		left = b.abortScript(engine)
+	}
+	if err := b.tabs.closeDownloads(ctx, job); err != nil && finished && thrown == "" {
+		thrown = "Error: " + err.Error()
 	}
 	b.tabs.closeJob(ctx, began)
 	b.gate.close(ctx)

@@ -39,7 +39,13 @@ func (v *vm) resolveModule(_ *quickjs.VM, importer, name string) (string, error)
 		return "", fmt.Errorf("node:%s is not offered on the built-in runtime; %s", bareName, advice)
 	}
 
-	path := v.modulePath(importer, name)
+	path, err := v.modulePath(importer, name)
+	if err == nil && path != "" {
+		_, err = v.allowRead(path)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot import %s: %w", name, err)
+	}
 	if !exists(path) {
 		return "", fmt.Errorf("Module not found: %s", name) //nolint:staticcheck // This is the vendor's wording.
 	}
@@ -62,7 +68,7 @@ func (v *vm) loadModule(_ *quickjs.VM, name string) (string, error) {
 	if jobSuffix := strings.LastIndexByte(name, '?'); jobSuffix >= 0 {
 		path = name[:jobSuffix]
 	}
-	data, err := readFileUpTo(path, maxScript)
+	data, err := v.readFile(path, maxScript)
 	if err != nil {
 		return "", err
 	}
@@ -107,7 +113,7 @@ func nodeModuleAdvice(bareName string) (advice string, isNodeModule bool) {
 
 // modulePath returns the file that an import means. A relative name or a package is looked for from the importing
 // file's folder, or from the working directory if the importer is the script itself.
-func (v *vm) modulePath(importer, name string) string {
+func (v *vm) modulePath(importer, name string) (string, error) {
 	folder := v.runtime.resolvePath(".")
 	if filepath.IsAbs(importer) {
 		folder = filepath.Dir(importer)
@@ -115,33 +121,78 @@ func (v *vm) modulePath(importer, name string) string {
 	path, _, _ := strings.Cut(name, "?")
 	switch {
 	case strings.HasPrefix(path, "."):
-		return filepath.Join(folder, path)
+		return filepath.Join(folder, path), nil
 	case filepath.IsAbs(path), strings.HasPrefix(path, "file:"):
-		return v.runtime.resolvePath(path)
+		return v.runtime.resolvePath(path), nil
 	default:
-		return v.runtime.findPackage(folder, path)
+		return v.findPackage(folder, path)
 	}
 }
 
-// findPackage returns the file that a package's name stands for, or "" if there is no such package. It looks in the
-// folders that were added to the session, and then in each node_modules from folder upwards.
-func (b *builtin) findPackage(folder, name string) string {
+// findPackage returns the file that a package's name stands for, or "" if there is no such package. It looks first in
+// the folders that may be read already. In any other it looks only once a person has allowed the package there.
+func (v *vm) findPackage(folder, name string) (string, error) {
+	name = filepath.Clean(name)
+	if !filepath.IsLocal(name) {
+		return "", nil
+	}
+	var unapproved []string
+	for _, root := range v.runtime.packageRoots(folder) {
+		if v.allowReadBelow(root, true) != nil {
+			unapproved = append(unapproved, root)
+		} else if path, err := v.findPackageIn(root, name); path != "" || err != nil {
+			return path, err
+		}
+	}
+	var refusal error
+	for _, root := range unapproved {
+		path, err := v.findPackageIn(root, name)
+		if path != "" {
+			return path, nil
+		}
+		refusal = cmp.Or(refusal, err)
+	}
+	return "", refusal
+}
+
+// packageRoots returns the folders that were added to the session, and then each node_modules from folder upwards.
+func (b *builtin) packageRoots(folder string) []string {
 	b.mu.Lock()
 	roots := slices.Clone(b.moduleDirs)
 	b.mu.Unlock()
 	for ; folder != "/"; folder = filepath.Dir(folder) {
-		roots = append(roots, filepath.Join(folder, "node_modules"))
-	}
-	for _, root := range roots {
-		path := filepath.Join(root, name)
-		if entry, ok := packageEntry(path); ok {
-			return filepath.Join(path, entry)
-		}
-		if exists(path) { // The name is that of a file inside a package.
-			return path
+		if root := filepath.Join(folder, "node_modules"); isFolder(root) {
+			roots = append(roots, root)
 		}
 	}
-	return ""
+	return roots
+}
+
+// findPackageIn asks for a package as a whole, so that a person need not allow each of its files.
+func (v *vm) findPackageIn(root, name string) (string, error) {
+	if err := v.allowReadBelow(filepath.Join(root, packageName(name)), false); err != nil {
+		return "", err
+	}
+	path := filepath.Join(root, name)
+	if _, err := v.allowRead(path + "/package.json"); err != nil {
+		return "", err
+	}
+	if entry, ok := v.packageEntry(path); ok {
+		return filepath.Join(path, entry), nil
+	}
+	if exists(path) { // The name is that of a file inside a package.
+		return path, nil
+	}
+	return "", nil
+}
+
+// packageName returns the package that an import names, with its scope and without a path inside it.
+func packageName(name string) string {
+	parts := strings.Split(name, "/")
+	if strings.HasPrefix(name, "@") && len(parts) > 1 {
+		return parts[0] + "/" + parts[1]
+	}
+	return parts[0]
 }
 
 // A packageManifest is the part of a package.json that says which file an import of the package loads.
@@ -153,8 +204,8 @@ type packageManifest struct {
 
 // packageEntry returns a package's main file, relative to its folder. It returns false if the folder has no
 // package.json that can be read.
-func packageEntry(folder string) (string, bool) {
-	data, err := readFileUpTo(filepath.Join(folder, "package.json"), maxScript)
+func (v *vm) packageEntry(folder string) (string, bool) {
+	data, err := v.readFile(filepath.Join(folder, "package.json"), maxScript)
 	if err != nil {
 		return "", false
 	}

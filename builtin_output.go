@@ -22,14 +22,13 @@ type transcript struct {
 }
 
 type pendingOutput struct {
-	text         []byte
-	prints       int
-	ownNewline   bool // the text's last newline is cuad's, and not the script's
-	media        []mcp.Content
-	mediaSize    int
-	notes        []string
-	droppedNotes int
-	withManual   bool
+	text       []byte
+	prints     int
+	ownNewline bool // the text's last newline is cuad's, and not the script's
+	media      []mcp.Content
+	mediaSize  int
+	notes      noteList
+	withManual bool
 }
 
 // Together, and as JSON, these stay within a runtime message.
@@ -109,18 +108,14 @@ func (t *transcript) attach(data []byte) error {
 }
 
 // note says what else happened. It is one line, whatever a page put in it, and is not repeated in one reply.
-func (t *transcript) note(text string) {
+func (t *transcript) note(text string) { t.noteAs(plainNote, text) }
+
+// noteAs is note for a kind that has room of its own in a reply.
+func (t *transcript) noteAs(kind noteKind, text string) {
 	text = shortLine(text, maxNoteSize)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if slices.Contains(t.pending.notes, text) {
-		return
-	}
-	if len(t.pending.notes) < maxNotes {
-		t.pending.notes = append(t.pending.notes, text)
-	} else {
-		t.pending.droppedNotes++
-	}
+	t.pending.notes.add(kind, text)
 }
 
 func (t *transcript) notef(format string, args ...any) { t.note(fmt.Sprintf(format, args...)) }
@@ -174,11 +169,8 @@ func (t *transcript) takeResult(thrown string, left survival, passwords *masker)
 		text = strings.TrimSuffix(text, "\n")
 	}
 	add("output", passwords.mask(text))
-	for _, note := range output.notes {
+	for _, note := range output.notes.lines() {
 		add(metaKindNote, passwords.mask(note))
-	}
-	if output.droppedNotes > 0 {
-		add(metaKindNote, fmt.Sprintf("%d more notes were left out", output.droppedNotes))
 	}
 	reply.Content = append(reply.Content, output.media...)
 	return reply

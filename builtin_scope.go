@@ -23,7 +23,10 @@ type scriptScope struct {
 	closed bool // it begins no more operations
 
 	// These are a job's.
-	thrown string // what its script threw, once that has ended
+	ctx    context.Context // ends when the job has to stop
+	thrown string          // what its script threw, once that has ended
+	// downloads are those that its actions set off. The tab manager's mutex guards this one field.
+	downloads []*download
 
 	// These are a handler's.
 	dialog   reference // the dialog that it may answer
@@ -55,7 +58,8 @@ var (
 
 // runScript runs a job's script, and returns what it threw. It returns false if ctx ended first;
 // the caller then has to abort the VM.
-func (v *vm) runScript(ctx context.Context, code string) (thrown string, finished bool) {
+func (v *vm) runScript(ctx context.Context, job *scriptScope, code string) (thrown string, finished bool) {
+	job.ctx = ctx
 	source, parseErr := wrapScript(code)
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -64,7 +68,7 @@ func (v *vm) runScript(ctx context.Context, code string) (thrown string, finishe
 		return "", false
 	}
 	v.lastID++
-	job := &scriptScope{id: v.lastID}
+	job.id = v.lastID
 	v.scopes.job = job
 	v.tasks = append(v.tasks, func() error { return v.startScript(job, code, source, parseErr) })
 	v.changed.notifyLocked()

@@ -22,6 +22,8 @@ var (
 	goVars = []string{"GODEBUG", "GORACE", "GOTRACEBACK"}
 	// launchVars decide what a daemon launches. Each holds a path.
 	launchVars = []string{"CUA_RUNTIME_DIR", "CUA_BROWSER_SERVICE_DIR", "CODEX_HOME", "CUAD_BROWSER"}
+	// hostVars tell a daemon where the agent hosts' skills are. Each holds a path.
+	hostVars = []string{"DSH_HOME", "CLAUDE_CONFIG_DIR"}
 )
 
 // inheritEnv returns NAME=value for each of the named variables that is set.
@@ -37,7 +39,7 @@ func inheritEnv(names ...[]string) []string {
 
 // settings returns the variables with which a daemon for this state directory is to start.
 func (s stateDir) settings() []string {
-	return append([]string{"CUAD_STATE_DIR=" + string(s)}, launchSettings()...)
+	return slices.Concat([]string{"CUAD_STATE_DIR=" + string(s)}, launchSettings(), inheritEnv(hostVars))
 }
 
 // launchSettings returns NAME=value for each setting with which this process would start a daemon.

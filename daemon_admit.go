@@ -33,6 +33,7 @@ func (d *daemon) serveSend(p peer, req daemonRequest) error {
 		return err
 	}
 	j := newJob(req, d.guard.identifyCaller(p.pid))
+	j.callersFolder = checkCallersFolder(p.pid, req.Script.Folder)
 	owner := &follower{options: req.Follow, caller: j.caller, isOwner: true}
 	if !req.Script.Background {
 		j.followers = []*follower{owner}
@@ -50,6 +51,7 @@ func (d *daemon) serveSend(p peer, req daemonRequest) error {
 		ctx, cancel := withDiskGrace(j.ctx)
 		defer cancel()
 		j.caller.wait(ctx)
+		_ = runUntil(ctx, func() { j.callersFolder() }) // If it is too late, the folder is not the caller's.
 		return p.send(daemonReply{Result: j.newResult().setState(stateWaiting, "runs in the background")})
 	}
 	d.follow(p, j, owner)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -145,7 +146,7 @@ func (d *daemon) stop(ref sessionRef) []string {
 	return reportOnSessions(ref.Session, sessions, func(s *session) string {
 		select {
 		case <-s.gone:
-			return "stopped"
+			return strings.Join(append([]string{"stopped"}, s.lastDownloads...), "; ")
 		default:
 			return "takes no more jobs, but has not ended yet; see: cuad status"
 		}
@@ -155,7 +156,13 @@ func (d *daemon) stop(ref sessionRef) []string {
 func (d *daemon) stopAll() []string {
 	sessions, _ := d.stopOnRequest(everySession)
 	d.withLock(d.shutDownLocked)
-	return []string{"stopped the daemon and " + plural(len(sessions), "session")}
+	lines := []string{"stopped the daemon and " + plural(len(sessions), "session")}
+	for _, s := range sessions {
+		if isClosed(s.gone) && len(s.lastDownloads) > 0 {
+			lines = append(lines, fmt.Sprintf("session %s: %s", s.name, strings.Join(s.lastDownloads, "; ")))
+		}
+	}
+	return lines
 }
 
 // stopOnRequest is stopSessions for a user who has asked, and who waits for the sessions' end.
@@ -184,6 +191,9 @@ func (d *daemon) stopSessions(selected sessionFilter, reason endReason) (session
 	}
 	sessions = d.selectSessionsLocked(selected)
 	for _, s := range sessions {
+		if !s.stopping {
+			s.tasks = append(s.tasks, sessionTask{run: s.finishDownloads})
+		}
 		s.beginStopLocked(reason)
 		s.interruptJobsLocked(cause)
 	}

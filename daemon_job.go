@@ -16,6 +16,8 @@ type job struct {
 	wanted  sessionRef // This is the session as the request named it.
 	caller  *callerIdentity
 	arrived time.Time
+	// callersFolder returns the real path of the folder that the request names, or "" if it is not the caller's.
+	callersFolder func() string
 
 	// ctx ends when the job has to stop, and its cause says why.
 	ctx  context.Context
@@ -32,7 +34,8 @@ type job struct {
 	heldBack   bool // An app request of the job waits until no approval is pending.
 	asking     *pendingApproval
 	granted    []permission // A person granted these for this job alone.
-	notes      []string
+	notes      []string     // The session has left these for the job.
+	addedNotes noteList
 	changed    broadcast
 	result     *jobResult
 }
@@ -79,7 +82,7 @@ func (d *daemon) finishUnsentLocked(j *job, why string) {
 // finishLocked records the end of j, and wakes its followers.
 func (d *daemon) finishLocked(j *job, result *jobResult, ending jobEnding) {
 	result.Timing = j.timingLocked()
-	result.Notes = slices.Concat(j.notes, result.Notes)
+	result.Notes = slices.Concat(j.notes, j.addedNotes.lines(), result.Notes)
 	j.result = result.setState(ending.state, ending.why)
 	j.script.Code = "" // A script can be megabytes long, and a follower may hold on to the job.
 
@@ -114,13 +117,6 @@ func (j *job) timingLocked() timing {
 		return timing{Queued: total, Total: total}
 	}
 	return timing{Queued: milliseconds(j.sent.Sub(j.arrived)), Run: milliseconds(now.Sub(j.sent)), Total: total}
-}
-
-// addNoteLocked adds a line to the job's result, unless it is there already.
-func (j *job) addNoteLocked(note string) {
-	if !slices.Contains(j.notes, note) && len(j.notes) < maxNotes {
-		j.notes = append(j.notes, note)
-	}
 }
 
 // progressLocked says what the job is waiting for.

@@ -34,6 +34,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			w.expect(t, w.fails(t, "send", "1"),
 				`我的 files/config.toml:3: unknown key "browser.headles"; did you mean "browser.headless"`)
 			save("config.toml", "# 注释\n[browser]\nprofile = \"工作-cafe\u0301\"\n")
+			save("approvals.toml", `allowed_folders = ["`+w.work+"/"+folder+`"]`)
 			save("模块.mjs", w.script("module.mjs"))
 			save("脚本 1.js", w.script("script.js"))
 			w.expect(t, w.fails(t, "run", w.work+"/"+folder+"脚本 1.js"), `^é\n🙂 你\n好\nError: here\n +at line 4,`)

@@ -64,6 +64,10 @@ func (g *grants) keyGranting(request accessRequest, profileIsThrowaway bool) str
 		if g.coversAll(request.Files) {
 			return keyFolders
 		}
+	case kindRead:
+		if g.covers(request.Subject) {
+			return keyFolders
+		}
 	case kindDownload:
 		if isExactOrigin(request.Subject) && slices.Contains(g.Downloads, request.Subject) {
 			return keyDownloads

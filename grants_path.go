@@ -46,14 +46,31 @@ func isBelow(path, folder string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// realPath resolves the links in as much of path as exists.
+// realPath resolves the links in as much of path as exists. A link counts as its target also where that is missing,
+// so that the result does not tell whether it is.
 func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+	linksLeft := 40 // as many as Linux follows
+	var resolve func(path string) string
+	resolve = func(path string) string {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return resolved
+		}
+		path = filepath.Clean(path)
+		parent := filepath.Dir(path)
+		if parent == path {
+			return path
+		}
+		parent = resolve(parent)
+		path = filepath.Join(parent, filepath.Base(path))
+		target, err := os.Readlink(path)
+		if err != nil || linksLeft == 0 {
+			return path
+		}
+		linksLeft--
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(parent, target)
+		}
+		return resolve(target)
 	}
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	return filepath.Join(realPath(parent), filepath.Base(path))
+	return resolve(path)
 }

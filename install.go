@@ -32,9 +32,9 @@ type agentHost struct{ name, home string }
 // agentHosts returns the known hosts, with DSH first.
 func agentHosts() []agentHost {
 	return []agentHost{
-		{hostNameDSH, folderSetting("DSH_HOME", "~/.dsh")},
-		{hostNameClaude, folderSetting("CLAUDE_CONFIG_DIR", "~/.claude")},
-		{hostNameAgents, absolutePath("~/.agents")},
+		{hostNameDSH, dshHome()},
+		{hostNameClaude, claudeHome()},
+		{hostNameAgents, agentsHome()},
 	}
 }
 

@@ -37,6 +37,7 @@ const (
 	kindSite     permissionKind = "site"
 	kindUpload   permissionKind = "upload"
 	kindDownload permissionKind = "download"
+	kindRead     permissionKind = "read" // A script imports a file, or emits it as an image.
 	kindCDP      permissionKind = "cdp"
 	kindHistory  permissionKind = "history"
 	kindAudio    permissionKind = "audio"
@@ -45,7 +46,7 @@ const (
 // A permission is what a grant covers. A permission of one kind never stands in for one of another.
 type permission struct {
 	Kind    permissionKind `json:"kind"`
-	Subject string         `json:"subject,omitempty"` // This is an app's id, an origin, or a file: URL.
+	Subject string         `json:"subject,omitempty"` // This is an app's id, an origin, a file: URL, or a path.
 }
 
 func (p permission) String() string { return strings.TrimSpace(string(p.Kind) + " " + p.Subject) }
@@ -57,6 +58,17 @@ func (p permission) same(other permission) bool {
 	}
 	return p == other
 }
+
+// isCoveredBy is same, except that a read is also covered by that of a folder above it.
+func (p permission) isCoveredBy(granted permission) bool {
+	if p.Kind == kindRead && granted.Kind == kindRead && granted.namesFolder() {
+		return strings.HasPrefix(p.Subject, granted.Subject)
+	}
+	return p.same(granted)
+}
+
+// namesFolder reports whether a read is of all that is below a folder, whose path then ends in a slash.
+func (p permission) namesFolder() bool { return strings.HasSuffix(p.Subject, "/") }
 
 // An accessRequest is a runtime's request for a permission, in cuad's own terms.
 type accessRequest struct {
@@ -88,6 +100,11 @@ func (r accessRequest) describe() string {
 		return fmt.Sprintf("upload %s to %s", oneLine(files), r.Subject)
 	case kindDownload:
 		return "download files from " + r.Subject
+	case kindRead:
+		if r.namesFolder() {
+			return "import modules and read images below " + r.Subject
+		}
+		return "read the file " + r.Subject
 	case kindCDP:
 		return "have full developer-tools access to " + r.Subject
 	case kindHistory:
@@ -106,6 +123,8 @@ func (r accessRequest) lastingGrant() string {
 		return r.Subject
 	case r.Kind == kindDownload && isExactOrigin(r.Subject):
 		return downloadsPrefix + r.Subject
+	case r.Kind == kindRead:
+		return filepath.Dir(r.Subject)
 	case r.Kind == kindUpload && len(r.Files) > 0:
 		return filepath.Dir(r.Files[0])
 	}

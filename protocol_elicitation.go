@@ -39,10 +39,12 @@ const (
 
 	appConnector     = "computer-use"
 	browserConnector = "browser-use"
+	fileConnector    = "cuad-files" // Only the built-in runtime has this one.
 
 	siteTool     = "access_browser_origin"
 	uploadTool   = "upload_browser_files"
 	downloadTool = "download_browser_files"
+	readFileTool = "read_file"
 	readAppTool  = "get_app_state"
 	useAppTool   = "use_app" // The built-in runtime uses this name for every action on an app.
 )
@@ -53,6 +55,7 @@ type toolParams struct {
 
 	// Only the built-in runtime sends these.
 	Files    []string `json:"files,omitempty"`
+	Path     string   `json:"path,omitempty"`
 	PID      int      `json:"pid,omitempty"`
 	Terminal bool     `json:"terminal,omitempty"`
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -50,9 +51,13 @@ const (
 
 // Only the built-in runtime has these tools.
 const (
-	interruptTool = "js_interrupt"
-	revokeTool    = "sites_revoked"
+	interruptTool       = "js_interrupt"
+	revokeTool          = "sites_revoked"
+	finishDownloadsTool = "finish_downloads"
 )
+
+// incomingDir is where, in the built-in runtime's own folder, its browser has the downloads that are under way.
+func incomingDir(workDir string) string { return filepath.Join(workDir, "incoming") }
 
 // interruptArguments are the arguments of interruptTool.
 type interruptArguments struct {

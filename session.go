@@ -26,6 +26,9 @@ type session struct {
 	failedTurnEnd string   // This is the event of a turn end that failed, and is to be tried once more.
 	nextJobNotes  []string // The next job's result starts with these.
 
+	// lastDownloads tells of the downloads that were under way at a stop. It may be read once gone is closed.
+	lastDownloads []string
+
 	// The session's goroutine changes these under the daemon's mutex, so it may read them without it.
 	child   *runtimeChild
 	turn    string // It is empty between turns.

@@ -79,18 +79,24 @@ func (c *runtimeChild) callTool(ctx context.Context, name string, arguments any)
 }
 
 func (c *runtimeChild) callToolInTurn(ctx context.Context, turn, name string, arguments any) error {
+	_, err := c.askTool(ctx, turn, name, arguments)
+	return err
+}
+
+// askTool returns the text of a tool's answer.
+func (c *runtimeChild) askTool(ctx context.Context, turn, name string, arguments any) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, taskTimeout)
 	defer cancel()
 	params := &mcp.CallToolParams{Name: name, Arguments: arguments, Meta: c.metaFor(turn)}
 	// The write of a call ignores ctx, and hangs if the runtime has stopped reading and its pipe is full.
 	answer, err := computeUntil(ctx, func() (*mcp.CallToolResult, error) { return c.client.CallTool(ctx, params) })
 	if err != nil {
-		return err
+		return "", err
 	}
 	if answer.IsError {
-		return errors.New(c.driver.readAnswer(answer, c.workDir).failure)
+		return "", errors.New(c.driver.readAnswer(answer, c.workDir).failure)
 	}
-	return nil
+	return sortAnswer(answer).printed, nil
 }
 
 func (c *runtimeChild) toolNames() ([]string, error) {
