@@ -23,10 +23,11 @@ type gesture struct {
 	tabbed    bool // the Tab key was pressed, which may have moved the focus to another frame
 	hasKeys   bool // keys were sent since the last wait
 
-	verdicts  siteVerdicts
-	isGuarded bool            // the tab has had a frame that is not approved
-	refusal   error           // why an event was held back; until the next wait, only releases follow it
-	unpressed map[string]bool // the keys and buttons whose press was held back
+	verdicts    siteVerdicts
+	isGuarded   bool            // the tab has had a frame that is not approved
+	isUnchecked bool            // the route of the latest event could not be checked
+	refusal     error           // why an event was held back; until the next wait, only releases follow it
+	unpressed   map[string]bool // the keys and buttons whose press was held back
 
 	dialogsBefore int // how many the tab had opened when the gesture began
 	mouseSent     int64
@@ -69,9 +70,6 @@ func (g *gesture) waitForFocus(ctx context.Context) {
 		waitForFocusToLand(ctx, g.tab)
 	}
 }
-
-// mayBegin reports whether an event that is no release may be sent.
-func (g *gesture) mayBegin(what string, at *point) bool { return g.refusal == nil && g.admit(what, at) }
 
 // optionally sends events that the action can do without, so that it does not fail if they are held back.
 func (g *gesture) optionally(send func()) {

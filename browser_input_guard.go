@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -28,6 +29,7 @@ const (
 // An inputGuard is what a tab's frames have been told about swallowing input. The manager's mutex guards it.
 type inputGuard struct {
 	until     map[world]time.Time // when each isolated world stops; one that is missing takes input
+	unable    []world             // those in which no listener runs
 	leaseEnd  time.Time           // of the latest lease, which a new document joins
 	swallowed *string             // the site of a frame that has swallowed input since the gesture began
 }
@@ -37,6 +39,7 @@ type guardReport string
 
 const (
 	guardUndecided guardReport = "undecided" // a new document swallows input until it is answered
+	guardUnable    guardReport = "unable"    // a new document may run no scripts
 	guardSwallowed guardReport = "swallowed"
 )
 
@@ -57,6 +60,9 @@ func (t *tab) guardReportedLocked(f *frame, report guardReport) {
 	switch {
 	case report == guardSwallowed:
 		t.guard.swallowed = new(f.site)
+	case report == guardUnable:
+		t.guard.unable = slices.DeleteFunc(t.guard.unable, func(w world) bool { return !t.hasWorldLocked(w) })
+		t.guard.unable = append(t.guard.unable, f.isolated)
 	case t.gate.remembers(f.site):
 		t.setGuardLocked(f, 0)
 	case t.manager.isUnseen():
@@ -66,11 +72,11 @@ func (t *tab) guardReportedLocked(f *frame, report guardReport) {
 	}
 }
 
+func (t *tab) hasWorldLocked(w world) bool { return t.frames.withWorldLocked(w.session, w.id) != nil }
+
 // setGuardLocked has a frame swallow input for a time, which may be zero. It returns the wait for the confirmation.
 func (t *tab) setGuardLocked(f *frame, lease time.Duration) (wait func(context.Context)) {
-	maps.DeleteFunc(t.guard.until, func(w world, _ time.Time) bool {
-		return w == f.isolated || t.frames.withWorldLocked(w.session, w.id) == nil
-	})
+	maps.DeleteFunc(t.guard.until, func(w world, _ time.Time) bool { return w == f.isolated || !t.hasWorldLocked(w) })
 	if lease > 0 {
 		t.guard.until[f.isolated] = time.Now().Add(lease)
 	}
@@ -134,6 +140,7 @@ func (t *tab) updateGuards(ctx context.Context, verdicts siteVerdicts) (hasUnapp
 
 // admit reports whether the gesture's next event may be sent. A key has no point.
 func (g *gesture) admit(what string, at *point) bool {
+	g.isUnchecked = false
 	if !g.tab.updateGuards(g.ctx, g.verdicts) {
 		return true
 	}
@@ -143,6 +150,7 @@ func (g *gesture) admit(what string, at *point) bool {
 		err = g.checkRoute(what, at)
 	}
 	// A page that has moved on cannot be asked, and a call that was stopped still has to let go of what it holds.
+	g.isUnchecked = err != nil
 	if err == nil || hasMovedOn(err) || isTemporary(err) || g.ctx.Err() != nil {
 		return true
 	}
@@ -150,6 +158,24 @@ func (g *gesture) admit(what string, at *point) bool {
 		g.refusal = err
 	}
 	return false
+}
+
+// mayBegin is admit for an event that is no release. Where only the frames' own guards are left, it needs them all.
+func (g *gesture) mayBegin(what string, at *point) bool {
+	if g.refusal != nil || !g.admit(what, at) {
+		return false
+	}
+	if !g.isUnchecked {
+		return true
+	}
+	g.tab.withLock(func() {
+		for _, f := range g.tab.frames.byID {
+			if slices.Contains(g.tab.guard.unable, f.isolated) && !g.tab.gate.remembers(f.site) {
+				g.refusal = heldBackError(what, f.site)
+			}
+		}
+	})
+	return g.refusal == nil
 }
 
 // catchUp lets the page handle what was sent, since that may change where the next event goes.
@@ -230,7 +256,7 @@ func (g *gesture) takeRefusal(ctx context.Context) error {
 var errHeldBack = errors.New("was held back")
 
 func heldBackError(what, site string) error {
-	return fmt.Errorf("%s %w, as it would have landed in a frame of %s, which is not approved; "+
+	return fmt.Errorf("%s %w, as it could have landed in a frame of %s, which is not approved; "+
 		"what came before it has taken effect, so observe, or ask with: %s",
 		what, errHeldBack, site, requestAccessCode(site))
 }

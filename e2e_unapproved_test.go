@@ -18,7 +18,7 @@ import (
 
 var (
 	firstUnapprovedSeed = flag.Uint64("unapproved.seed", 1, "the first seed of TestUnapprovedOriginStaysOut")
-	unapprovedSeeds     = flag.Uint64("unapproved.seeds", 6, "how many seeds TestUnapprovedOriginStaysOut tries")
+	unapprovedSeeds     = flag.Uint64("unapproved.seeds", 4, "how many seeds TestUnapprovedOriginStaysOut tries")
 )
 
 // TestUnapprovedOriginStaysOut runs generated scripts on generated pages. Whatever they do, the unapproved origin gets

@@ -52,7 +52,7 @@ if (window !== window.top) {
   performance.addEventListener("cuad:reopened", listenAsGuard);
   if (isForeignDocument()) {
     guardInput({ ms: UNDECIDED_MS });
-    reportToRuntime({ guard: "undecided" });
+    reportToRuntime({ guard: callbacksRun() ? "undecided" : "unable" });
   }
 }
 
