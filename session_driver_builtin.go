@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -18,7 +17,7 @@ type builtinDriver struct {
 }
 
 func (b builtinDriver) planLaunch(workDir string) (launchPlan, error) {
-	self, err := os.Executable()
+	self, err := ownProgram(b.settings.State)
 	if err != nil {
 		return launchPlan{}, fmt.Errorf("cannot find cuad's own program, to start the built-in runtime: %w", err)
 	}
