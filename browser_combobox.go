@@ -61,7 +61,7 @@ func (b *combobox) checkAllAreKept(chosen []listedOption) error {
 
 var (
 	errNoSuchOption = errors.New("has no option")
-	errTakenOut     = errors.New("the click took it out; observe before you try again")
+	errTakenOut     = errors.New("the click took it out; observe to see what it did")
 )
 
 // choose chooses one option. If there is no such option, it puts back what the search has changed.

@@ -73,7 +73,7 @@ func (b *combobox) judgeChoice(option listedOption, listed *listedOption, before
 		b.call.note(fmt.Sprintf("the option %s was clicked, and %s now shows %s", label, b.Name, now))
 	case option.Value == "" && len(now.labels()) == 0 && hasNewValue:
 	default:
-		return fmt.Errorf("the option %s was clicked, but %s shows %s; observe before you try again",
+		return fmt.Errorf("the option %s was clicked, but %s shows %s; observe to see what it did",
 			label, b.Name, now)
 	}
 	return nil

@@ -86,7 +86,7 @@ func (s *dialogState) openedLocked(e page.EventJavascriptDialogOpening) {
 		info: dialogInfo{ID: newID(), Type: string(e.Type), Message: e.Message, Default: e.DefaultPrompt},
 		site: t.frames.siteLocked(e.FrameID),
 	}
-	if e.FrameID != t.frames.top.id && !t.gate.remembers(d.site) {
+	if !t.gate.remembers(d.site) {
 		d.info.Message = "(from a frame that is not approved)"
 		d.info.Default = ""
 	}

@@ -260,7 +260,7 @@ func errCannotOpen(tabID, address, reason string) error {
 func readURL(c *call, t *tab, _ none) (string, error) {
 	err := t.settle(c)
 	var address string
-	t.withLock(func() { address = t.frames.top.url })
+	t.withLock(func() { address = t.visibleAddressLocked(t.frames.top.url) })
 	return cmp.Or(address, blankPage), err
 }
 

@@ -26,6 +26,7 @@ type navigation struct {
 	challenge   error  // why the last one got a page that only asks for an account
 
 	attempt     *navigationAttempt // the script's, while it is waited for
+	check       *arrivalCheck      // of a document that came without a request, unless that was approved
 	cameFrom    string             // the address of the document before this one
 	answersForm bool               // the document came by POST, so a reload would send that again
 	mayResubmit bool               // the script has asked for that
@@ -80,7 +81,7 @@ func (n *navigation) handleEventLocked(event *cdproto.Message) {
 		if e.Frame.ID == top.id {
 			n.cameFrom = left
 			n.arrivedLocked(e)
-			n.checkUnheldLocked(e)
+			n.checkArrivalLocked()
 		}
 	})
 	onEvent(event, page.NavigatedWithinDocument, func(e page.EventNavigatedWithinDocument) {

@@ -34,7 +34,7 @@ type webRequest struct {
 
 	id        network.RequestID
 	site      string // of the frame or the worker that made it
-	sentOnBy  string // the site whose redirect led to it, if one did
+	chosenBy  string // the site that chose its address, by a redirect or by navigating its frame
 	frame     cdp.FrameID
 	loader    cdp.LoaderID
 	worker    *worker // that made it, if one did
@@ -95,10 +95,13 @@ func (l *networkLog) beganLocked(from *worker, e network.EventRequestWillBeSent)
 	if from != nil {
 		r.site = from.site
 	}
+	if f := l.tab.frames.byID[r.frame]; r.Type == documentRequest && f != nil && f.request != nil {
+		r.chosenBy = f.request.by
+	}
 	if e.RedirectResponse != nil {
-		r.sentOnBy = siteOf(e.RedirectResponse.URL, "")
+		r.chosenBy = siteOf(e.RedirectResponse.URL, "")
 		if r.Type == documentRequest && !l.isTopDocument(r) {
-			r.site = r.sentOnBy
+			r.site = r.chosenBy
 		}
 	}
 	l.requests = appendBounded(l.requests, r, keptEntries)
@@ -155,7 +158,7 @@ func (l *networkLog) shownAddressLocked(r *webRequest) string {
 	if l.isTopDocument(r) {
 		return l.tab.shownAddressLocked(r.URL)
 	}
-	return shortLine(shownAddress(r.URL, l.tab.gate.remembers(r.sentOnBy)), maxShownURL)
+	return shortLine(shownAddress(r.URL, l.tab.gate.remembers(r.chosenBy)), maxShownURL)
 }
 
 // forgetLocked stops tracking requests whose end the browser will not report.
@@ -196,6 +199,6 @@ func listRequests(c *call, t *tab, a listArguments) ([]webRequest, error) {
 		}
 	})
 	all := resultLimit(keptEntries)
-	requests = newestApproved(c, t.gate, requests, &all, func(r webRequest) string { return r.sentOnBy })
+	requests = newestApproved(c, t.gate, requests, &all, func(r webRequest) string { return r.chosenBy })
 	return newestApproved(c, t.gate, requests, a.Limit, func(r webRequest) string { return r.site }), nil
 }

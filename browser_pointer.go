@@ -118,7 +118,7 @@ func checkClickLanded(ctx context.Context, found hit, on target) (leftUnchanged 
 				"the page moved, so the click would have hit " + oneLine(outcome.Hit) + " and was held back")
 		case outcome.Press == pressSlipped:
 			failure = errors.New("the element was pressed, but moved away before the release, so it got no click; " +
-				"observe before you try again")
+				"observe to see what it did")
 		case outcome.Press == pressUnseen && isWatched && isReceiver && failure == nil:
 			failure = errNotReceived(d.tab)
 		}

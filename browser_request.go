@@ -58,7 +58,7 @@ func (request pageRequest[A, R]) act(c *call, d *document, on target, argument A
 	}
 	if hasMovedOn(err) {
 		return result, errors.New(
-			"the page or frame went away during the action, which may have taken effect; observe before you try again")
+			"the page or frame went away during the action, which may have taken effect; observe to see if it did")
 	}
 	return result, err
 }

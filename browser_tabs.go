@@ -112,9 +112,17 @@ func shownAddress(address string, isApproved bool) string {
 	return cmp.Or(originOf(siteOf(address, "")), scheme+":")
 }
 
-// shownAddressLocked is shownAddress for a note about a top document.
+// shownAddressLocked is visibleAddressLocked for a note.
 func (t *tab) shownAddressLocked(address string) string {
-	return shortLine(shownAddress(address, t.gate.remembers(siteOf(address, t.frames.top.site))), maxShownURL)
+	return shortLine(t.visibleAddressLocked(address), maxShownURL)
+}
+
+// visibleAddressLocked returns as much of a top document's address as a script may know.
+func (t *tab) visibleAddressLocked(address string) string {
+	if site := siteOf(address, t.frames.top.site); !t.gate.remembers(site) {
+		return shownAddress(site, false)
+	}
+	return address
 }
 
 // list starts no browser, since a new one would have no tabs.

@@ -137,7 +137,7 @@ func (n *navigation) waitForAddress(c *call, a urlArguments, after int) error {
 	for matched := false; !matched; {
 		var address string
 		err := t.waitUntil(c, left(), func() bool {
-			address = cmp.Or(t.frames.top.url, blankPage)
+			address = t.visibleAddressLocked(cmp.Or(t.frames.top.url, blankPage))
 			if n.count <= after {
 				return false
 			}

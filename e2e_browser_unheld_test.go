@@ -25,6 +25,7 @@ func TestBrowserChecksPagesThatComeWithoutARequest(t *testing.T) {
 			w.approve(w.site)
 			sentBack := []string{"^Start$", "sent back .*access to $OTHER was not approved"}
 			w.expect(t, w.say(t, w.script("helpers.js")+w.script("follow.js")), sentBack...)
+			w.say(t, w.script("open_tabs.js"))
 
 			w.visit(t, "$SITE/prefetches.html")
 			w.awaitRequest(t, "other GET /runs.html")

@@ -49,7 +49,7 @@ async function selectRange(request) {
   const { resolved, text, pieces = [], inModel } = textOfTarget(request);
   const { el, describe } = resolved;
   actionElement = el;
-  if (text !== request.text) throw new Refusal(`the text of ${describe()} has just changed; observe, and try again`);
+  if (text !== request.text) throw new Refusal(`the text of ${describe()} has just changed; observe it before you select`);
 
   if (takesText(el)) takeFocus(resolved);
   else builtIns(/** @type {HTMLElement} */ (focusedElement() ?? el)).blur();
