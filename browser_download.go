@@ -62,7 +62,7 @@ func (m *tabManager) downloadBeganLocked(e cdpbrowser.EventDownloadWillBegin) {
 	name := strings.Trim(filepath.Base(filepath.Clean("/"+oneLine(e.SuggestedFilename))), "/")
 	d := &download{
 		id:      e.GUID,
-		site:    cmp.Or(t.frames.siteLocked(e.FrameID), siteOf(e.URL, "")),
+		site:    cmp.Or(t.frames.downloaderLocked(e.FrameID), siteOf(e.URL, "")),
 		began:   time.Now(),
 		ended:   make(chan cdpbrowser.EventDownloadProgress, 1),
 		info:    downloadInfo{Name: cmp.Or(name, "download")},
@@ -106,9 +106,12 @@ func (l *downloadList) follow(d *download) {
 		d.done = true
 		d.awaited = false
 		delete(t.manager.downloads, d.id)
-		if err != nil {
+		switch {
+		case d.refusal != nil && !t.gate.remembers(d.site): // the name is that site's words
+			t.noteAs(lostDownloadNote, "did not download a file: %v", err)
+		case err != nil:
 			t.noteAs(lostDownloadNote, "did not download %q: %v", d.info.Name, err)
-		} else {
+		default:
 			t.noteAs(downloadNote, "downloaded %s", path)
 		}
 		t.manager.changed.notifyLocked()

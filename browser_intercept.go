@@ -75,7 +75,10 @@ func (t *tab) checkDestinationLocked(r heldRequest) {
 			t.proceedAfterWrites(r, writes)
 			return
 		}
-		t.withLock(func() { t.navigation.refusal = err })
+		t.withLock(func() {
+			t.navigation.refusal = err
+			t.frames.top.request = nil
+		})
 		t.notef("was kept from leaving its page: %v", err)
 		r.abort()
 	}()

@@ -85,7 +85,7 @@ func announceNewTab(ctx context.Context, t *tab) {
 		}
 		address := cmp.Or(t.navigation.destination, t.frames.top.url, blankPage)
 		const announcement = `a new tab opened: tab %s, %s; use it with: CUATAB = await cua.getTab("%[1]s")`
-		t.manager.out.noteAs(newTabNote, fmt.Sprintf(announcement, t.id, shortLine(address, maxShownURL)))
+		t.manager.out.noteAs(newTabNote, fmt.Sprintf(announcement, t.id, t.shownAddressLocked(address)))
 	})
 }
 

@@ -157,6 +157,7 @@ func (n *navigation) beginAttempt(ctx context.Context, address string) (*navigat
 	}
 	n.refusal = nil
 	n.challenge = nil
+	t.frames.top.request = nil
 	t.crashed = false // from here on, a crash is a new one
 	n.attempt = &navigationAttempt{navigation: n, address: address, countBefore: n.count}
 	return n.attempt, nil
