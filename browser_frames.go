@@ -118,7 +118,9 @@ func (ft *frameTree) childAttachedLocked(s cdpSession, child *cdptarget.Info) {
 func (ft *frameTree) addExistingLocked(existing *page.FrameTree) {
 	if ft.getLocked(existing.Frame.ID).url == "" {
 		ft.commitLocked(existing.Frame)
-		ft.tab.navigation.checkArrivalLocked() // a tab from a middle click may have loaded before it was set up
+		if existing.Frame.ID == ft.top.id {
+			ft.tab.navigation.checkArrivalLocked() // a tab from a middle click may have loaded before it was set up
+		}
 	}
 	for _, child := range existing.ChildFrames {
 		ft.addExistingLocked(child)

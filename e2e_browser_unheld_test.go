@@ -53,6 +53,16 @@ func TestBrowserListsOnlyTheOriginOfAnUnapprovedTab(t *testing.T) {
 	w.expect(t, w.say(t, caseHelpers+w.script("list.js")), `$OTHER`, "!WORDS", "!mine.html")
 }
 
+func TestBrowserDoesNotResendAFormThatTheUserSent(t *testing.T) {
+	w := newUnheldWorld(t)
+	w.startUsersBrowser(w.site + "/posts.html")
+	w.awaitRequest(t, "hit?order")
+	w.say(t, caseHelpers+w.script("helpers.js")+w.script("reload_the_users_tab.js"))
+	if hits := w.hitsAfter(0); len(hits) != 1 {
+		t.Errorf("the server got %q, want one order", hits)
+	}
+}
+
 // The browser would reload an error page after a second. Only waiting can show that it does not.
 func TestBrowserErrorPageDoesNotReloadItself(t *testing.T) {
 	needs(t, "browser")
