@@ -2,7 +2,7 @@ package main
 
 import "fmt"
 
-// The browser's warnings, such as that of a certificate, are error pages, and have buttons and keys that lead past them.
+// The browser's warnings, such as that of a certificate, are error pages, with buttons and keys that lead past them.
 // So an error page can be read, but gets no input and runs no script of an agent's.
 
 // checkActionLocked fails if a frame shows an error page.

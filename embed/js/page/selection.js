@@ -49,7 +49,8 @@ async function selectRange(request) {
   const { resolved, text, pieces = [], inModel } = textOfTarget(request);
   const { el, describe } = resolved;
   actionElement = el;
-  if (text !== request.text) throw new Refusal(`the text of ${describe()} has just changed; observe it before you select`);
+  if (text !== request.text)
+    throw new Refusal(`the text of ${describe()} has just changed; observe it before you select`);
 
   if (takesText(el)) takeFocus(resolved);
   else builtIns(/** @type {HTMLElement} */ (focusedElement() ?? el)).blur();
