@@ -42,6 +42,7 @@ type pageMetrics struct {
 
 const (
 	prepareScreenshotRequest pageRequest[prepareArguments, pageMetrics] = "prepareScreenshot"
+	waitForCoverDrawnRequest pageRequest[none, none]                    = "waitForCoverDrawn"
 	restoreRequest           pageRequest[none, coverOutcome]            = "restoreAfterScreenshot"
 )
 
@@ -90,7 +91,7 @@ func (t *tab) screenshot(c *call, options screenshotOptions) ([]byte, error) {
 				"kept out of it; use the tree, or ask with: %s", site, requestAccessCode(site))
 		}
 		for _, seen := range exposed {
-			distrusted[seen.path[len(seen.path)-1]] = true
+			distrusted[setup.frameToHide(seen)] = true
 		}
 	}
 }
@@ -198,7 +199,7 @@ func (s *screenshotSetup) prepare(ctx context.Context, f *frame) (pageMetrics, e
 	s.withoutFont = append(s.withoutFont, metrics.WithoutFont...)
 	// A screenshot waits only for the top document's process to draw.
 	if err == nil && arguments.Cover != nil && d.isolated.session != t.session {
-		err = d.waitForPaint(ctx)
+		_, err = waitForCoverDrawnRequest.query(ctx, d, none{})
 	}
 	return metrics, err
 }

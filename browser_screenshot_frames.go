@@ -52,7 +52,9 @@ func (watch *frameWatch) addLocked(f *frame) {
 // watchFramesLocked comes after the event has changed the tab's frames.
 func (t *tab) watchFramesLocked(event *cdproto.Message) {
 	if watch := t.frameWatch; watch != nil {
-		onEvent(event, page.FrameAttached, func(e page.EventFrameAttached) { watch.addLocked(t.frames.byID[e.FrameID]) })
+		onEvent(event, page.FrameAttached, func(e page.EventFrameAttached) {
+			watch.addLocked(t.frames.byID[e.FrameID])
+		})
 		onEvent(event, page.FrameNavigated, func(e page.EventFrameNavigated) {
 			watch.addLocked(t.frames.byID[e.Frame.ID])
 		})
@@ -91,6 +93,16 @@ func (s *screenshotSetup) exposedFrames(ctx context.Context, watch *frameWatch) 
 		}
 		return s.verdicts.isGranted(ctx, s.tab, seen.site)
 	})
+}
+
+// frameToHide returns the frame that the next try has to hide: the exposed one, or one around it that failed to.
+func (s *screenshotSetup) frameToHide(exposed frameSighting) cdp.FrameID {
+	for _, id := range exposed.path[1:] {
+		if cover := s.covers[id]; cover != nil && cover.outcome != nil && cover.outcome.Failed {
+			return id
+		}
+	}
+	return exposed.path[len(exposed.path)-1]
 }
 
 func (s *screenshotSetup) wasHidden(parent, child cdp.FrameID, sightings []frameSighting) bool {

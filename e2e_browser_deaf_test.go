@@ -21,7 +21,8 @@ func (w *testWorld) shareBrowser(t *testing.T) *bareCDP {
 }
 
 func (bare *bareCDP) attach(providerTabID string) {
-	attach := cdptarget.AttachToTargetParams{TargetID: cdptarget.ID(strings.TrimSpace(providerTabID)), Flatten: new(true)}
+	id := cdptarget.ID(strings.TrimSpace(providerTabID))
+	attach := cdptarget.AttachToTargetParams{TargetID: id, Flatten: new(true)}
 	bare.session.id = callBare(bare, cdptarget.AttachToTarget, attach).SessionID
 }
 

@@ -41,7 +41,8 @@ type scenario struct {
 }
 
 func generateScenario(seed uint64, unapproved []string) *scenario {
-	s := &scenario{pages: map[string]string{}, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), unapproved: unapproved}
+	random := rand.New(rand.NewPCG(seed, 0))
+	s := &scenario{pages: map[string]string{}, seed: seed, random: random, unapproved: unapproved}
 	cells := []string{s.frame(s.newID(), "nothing")}
 	for len(cells) < cellsAcross*cellsDown {
 		cells = append(cells, s.cell("page", 0))

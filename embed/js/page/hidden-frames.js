@@ -124,6 +124,33 @@ function hideByOwnStyle(owner) {
   };
 }
 
+/** A change is on the screen once this many later frames have begun, since the browser works on a few at a time. */
+const FRAMES_UNTIL_DRAWN = 4;
+const DRAWING_LIMIT_MS = 2000;
+/** A document whose root is out of view may still show what overflows it. It then gets a frame within this time. */
+const OFF_SCREEN_MS = 100;
+
+/** Waits until the document has been drawn with its frames hidden. If that cannot be known, the cover has failed. */
+async function waitForCoverDrawn() {
+  const cover = frameCover;
+  if (!cover) return;
+  /** @type {IntersectionObserver | undefined} */
+  let observer;
+  const isDrawn = new Promise((resolve) => {
+    let frames = 0;
+    const count = () => (frames++ < FRAMES_UNTIL_DRAWN ? requestAnimationFrame(count) : resolve(true));
+    count();
+    // A document that is off the screen gets no frames, and the browser keeps no picture of it.
+    observer = new IntersectionObserver(([{ isIntersecting }]) => {
+      if (!isIntersecting) setTimeout(() => frames === 1 && resolve(true), OFF_SCREEN_MS);
+    });
+    observer.observe(document.documentElement);
+    setTimeout(resolve, DRAWING_LIMIT_MS, false);
+  });
+  if (!callbacksRun() || !(await isDrawn)) cover.outcome.failed = true;
+  observer?.disconnect();
+}
+
 /** Shows the frames again, and says what was hidden. */
 function uncoverFrames() {
   const cover = frameCover;

@@ -69,4 +69,4 @@ function drawIndex(context, text, rect) {
   context.fillText(text, rect.left + padding, badgeTop + baseline);
 }
 
-const screenshotRequests = { prepareScreenshot, restoreAfterScreenshot };
+const screenshotRequests = { prepareScreenshot, waitForCoverDrawn, restoreAfterScreenshot };
