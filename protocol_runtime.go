@@ -53,7 +53,7 @@ const (
 const (
 	interruptTool       = "js_interrupt"
 	revokeTool          = "sites_revoked"
-	finishDownloadsTool = "finish_downloads"
+	finishDownloadsTool = "wait_for_downloads"
 )
 
 // incomingDir is where, in the built-in runtime's own folder, its browser has the downloads that are under way.
