@@ -96,7 +96,7 @@ func (s *dialogState) openedLocked(e page.EventJavascriptDialogOpening) {
 
 	s.listeners = slices.DeleteFunc(s.listeners, func(l *listener) bool { return !l.isActive() })
 	if len(s.listeners) == 0 {
-		t.notef("opened a dialog: %s", d)
+		t.noteAs(dialogNote, "opened a dialog: %s", d)
 		return
 	}
 	d.handling = true
@@ -120,7 +120,7 @@ func (s *dialogState) runHandlers(d *dialog, listeners []*listener) {
 	t.withLock(func() {
 		d.handling = false
 		if s.open == d {
-			t.notef("opened a dialog, which no handler answered: %s", d)
+			t.noteAs(dialogNote, "opened a dialog, which no handler answered: %s", d)
 		}
 		t.manager.changed.notifyLocked()
 	})

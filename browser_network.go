@@ -130,7 +130,11 @@ func (l *networkLog) respondedLocked(e network.EventResponseReceived) {
 	r.Status = e.Response.Status
 	isApprovedScript := r.isByScript() && l.tab.gate.remembers(r.site)
 	if r.Status >= http.StatusBadRequest && (l.isTopDocument(r) || isApprovedScript) {
-		l.tab.notef("got HTTP %d for %s %s", r.Status, r.Method, l.shownAddressLocked(r))
+		kind := noiseNote
+		if l.isTopDocument(r) || r.isWrite() {
+			kind = plainNote
+		}
+		l.tab.noteAs(kind, "got HTTP %d for %s %s", r.Status, r.Method, l.shownAddressLocked(r))
 	}
 	l.answeredLocked(r, e.Response)
 }
