@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -70,6 +72,11 @@ func browserCommand(cfg browserConfig, profile browserProfile, flags ...string) 
 	cmd := exec.Command(path, mergeListFlags(args)...)
 	// A crash dump holds what was on the page, and by default would go to the folder of the user's own browser.
 	cmd.Env = append(inheritEnv(accountVars), "BREAKPAD_DUMP_LOCATION="+filepath.Join(profile.dir, "Crashpad"))
+	// In the C locale, the browser on Linux cannot name a file that is not ASCII.
+	locale := cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG"), "C")
+	if m.os == "linux" && (locale == "C" || locale == "POSIX") {
+		cmd.Env = append(cmd.Env, "LC_ALL=C.UTF-8")
+	}
 	return cmd, nil
 }
 
