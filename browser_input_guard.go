@@ -248,7 +248,7 @@ func (g *gesture) takeRefusal(ctx context.Context) error {
 		return refusal
 	case g.verdicts.isGranted(ctx, t, *swallowed):
 		return fmt.Errorf("some of the input went to a frame of %s that had only just loaded, and was lost; "+
-			"observe before you try again", *swallowed)
+			"observe to see what it did", *swallowed)
 	}
 	return heldBackError("some of the input", *swallowed)
 }
