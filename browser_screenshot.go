@@ -99,12 +99,13 @@ func (t *tab) screenshot(c *call, options screenshotOptions) ([]byte, error) {
 // take makes one try. Its picture must not be used if any frame was exposed.
 func (s *screenshotSetup) take(c *call) (image []byte, exposed []frameSighting, err error) {
 	t := s.tab
+	metrics, err := s.prepare(c, t.frames.top)
 	watch := t.beginFrameWatch()
 	defer t.endFrameWatch()
-	metrics, err := s.prepare(c, t.frames.top)
 	if err == nil {
 		image, err = capture(c, t, metrics)
 	}
+	t.withLock(func() { watch.isTaken = true })
 	s.restore(c)
 	if err != nil {
 		return nil, nil, err

@@ -22,6 +22,8 @@ type frameSighting struct {
 // A frameWatch lists a tab's frames from the start of a screenshot. The manager's mutex guards it.
 type frameWatch struct {
 	sightings []frameSighting
+	// isTaken is set once the picture is there. A later frame is not in it, but an earlier one's site may come late.
+	isTaken bool
 }
 
 func (t *tab) beginFrameWatch() *frameWatch {
@@ -38,7 +40,8 @@ func (t *tab) beginFrameWatch() *frameWatch {
 func (t *tab) endFrameWatch() { t.withLock(func() { t.frameWatch = nil }) }
 
 func (watch *frameWatch) addLocked(f *frame) {
-	if f == nil {
+	isOfFrame := func(seen frameSighting) bool { return seen.path[len(seen.path)-1] == f.id }
+	if f == nil || watch.isTaken && !slices.ContainsFunc(watch.sightings, isOfFrame) {
 		return
 	}
 	seen := frameSighting{site: f.site}
