@@ -61,6 +61,7 @@ func (m *tabManager) closeJob(ctx context.Context, began time.Time) {
 			t.notices.tellLocked()
 			t.network.reportUnansweredLocked()
 			t.activity.endCauseLocked()
+			t.invalidField = "" // the reply has its note
 		}
 	})
 }

@@ -22,14 +22,19 @@ const (
 )
 
 func (t *tab) finishEarlier(c *call) error {
-	switch c.op.effect {
-	case navigates:
+	if c.op.effect == navigates {
 		return t.prepareToLeave(c)
-	case acts, reads:
-		return t.waitUntilReady(c)
-	default:
+	}
+	t.takeInvalidField()
+	if c.op.effect == observes {
 		return nil
 	}
+	return t.waitUntilReady(c)
+}
+
+func (t *tab) takeInvalidField() (field string) {
+	t.withLock(func() { field, t.invalidField = t.invalidField, "" })
+	return field
 }
 
 // waitUntilReady waits for a document that is new, since its scripts may yet replace its fields or add its handlers.
@@ -59,8 +64,12 @@ func (l *networkLog) waitForSubmissions(ctx context.Context) {
 	}
 }
 
-// prepareToLeave fails, once, if leaving would cancel a write.
+// prepareToLeave fails, once, if leaving would cancel a write, or lose a form that the script takes for sent.
 func (t *tab) prepareToLeave(c *call) error {
+	if field := t.takeInvalidField(); field != "" {
+		return fmt.Errorf("tab %s has not left its page, since the browser did not send its form: %s; "+
+			"correct that, or make this call again to leave anyway", t.id, field)
+	}
 	wasStuck, err := t.liveness.freeForLeaving(c)
 	if err != nil {
 		return err

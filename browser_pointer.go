@@ -90,7 +90,9 @@ const (
 func (d *document) readInputOutcome(ctx context.Context) (*inputOutcome, error) {
 	outcome, err := inputOutcomeRequest.verify(ctx, d, none{})
 	if outcome != nil && outcome.Invalid != "" {
-		d.tab.notef("has a form with an invalid field, %s", shortLine(outcome.Invalid, maxShownInvalidField))
+		field := shortLine(outcome.Invalid, maxShownInvalidField)
+		d.tab.notef("has a form with an invalid field, %s", field)
+		d.tab.withLock(func() { d.tab.invalidField = field })
 	}
 	return outcome, err
 }

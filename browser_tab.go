@@ -39,6 +39,7 @@ type tab struct {
 	notices    noticeLog
 	guard      inputGuard
 
+	invalidField    string       // for which the browser held a form back, until the next operation
 	chooser         *fileChooser // the latest that was opened, until it gets files
 	frameWatch      *frameWatch  // set while a screenshot is taken
 	screenshotScale float64      // of the last screenshot, by which points are read

@@ -1,5 +1,5 @@
 // The browser's own dialogs cannot be seen or answered from outside, and most keep all input from the page while they
-// are open. So a call that would open one is put to Go first. If Go refuses, the call ends as if a person had cancelled.
+// are open. So a call that would open one is put to Go first. If Go refuses, it ends as if a person had cancelled.
 
 /** Go's binding takes the JSON of a prompt's name, and of the id with which to answer it. */
 const sendPrompt = takeBinding("cuadPrompt");
