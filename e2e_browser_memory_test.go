@@ -17,6 +17,7 @@ func TestMemoryDoesNotFollowThePage(t *testing.T) {
 	peak := func() float64 { return statusField(status.Sessions[0].PID, "VmHWM") }
 
 	const press = `await page.getByText(%q, { exact: true }).click(patient);
+		await page.waitForLoadState({ timeout: 80000 });
 		await page.getByText("Done").waitFor(patient);
 		await tab.getAXState({ disableDiffing: true })`
 	before := peak()

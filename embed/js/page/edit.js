@@ -237,7 +237,8 @@ function moveCaretToEnd(el) {
  * names it, and Go asks again there.
  * @param {Target & {text?: string, typing?: boolean, way?: Way, edits?: boolean}} request
  */
-function beginInput(request) {
+async function beginInput(request) {
+  await frameAfterEntry;
   const { text = "", typing, steps } = request;
   const hasTarget = request.index !== undefined || Boolean(steps);
   const focused = focusedElement() ?? document.documentElement;

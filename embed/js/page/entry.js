@@ -116,7 +116,11 @@ function handleBeforeInput(event) {
 /** An entry that failed is never read back, so a page that keeps changing is watched only for this many nodes. */
 const MAX_ADDED_NODES = 10000;
 
+/** @type {Promise<unknown> | undefined} A page may be busy with a text until its next frame, and lose a key before. */
+let frameAfterEntry;
+
 function endEntry() {
+  if (entry && hasAwaitedTimers) frameAfterEntry = nextAnimationFrame();
   entry?.observer.disconnect();
   entry = undefined;
 }
