@@ -38,7 +38,7 @@ func (m *tabManager) finishActions(ctx context.Context) {
 func finishInTurn(ctx context.Context, t *tab) error {
 	var hasWork bool
 	t.withLock(func() {
-		hasWork = t.activity.actedOn != nil || t.activity.isCause || t.network.isSubmittingLocked()
+		hasWork = t.activity.followsActionLocked() || t.network.isSubmittingLocked()
 	})
 	if !hasWork {
 		return nil

@@ -127,7 +127,7 @@ func (a *activity) waitForCausedDocument(ctx context.Context) error {
 	var isCaused bool
 	var age time.Duration
 	t.withLock(func() {
-		isCaused = a.causeLocked() != 0 || a.actedOn != nil
+		isCaused = a.followsActionLocked()
 		age = time.Since(t.navigation.requested)
 	})
 	if !isCaused {

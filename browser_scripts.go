@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 	"sync"
 
@@ -33,7 +32,7 @@ func joinScripts(folder, first, last string) string {
 	names := []string{folder + first}
 	entries, _ := fs.ReadDir(embedded, "embed/"+strings.TrimSuffix(folder, "/")) // embeddedText reports a missing one
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, ".js") && !slices.Contains([]string{first, last}, name) {
+		if name := entry.Name(); strings.HasSuffix(name, ".js") && name != first && name != last {
 			names = append(names, folder+name)
 		}
 	}

@@ -36,6 +36,9 @@ func (a *activity) beginCauseLocked() {
 
 func (a *activity) endCauseLocked() { a.isCause = false }
 
+// followsActionLocked reports whether the page may still be responding to an action.
+func (a *activity) followsActionLocked() bool { return a.isCause || a.actedOn != nil }
+
 // causeLocked returns the number of the action that the page is responding to, or 0.
 func (a *activity) causeLocked() int {
 	if !a.isCause {
@@ -47,7 +50,7 @@ func (a *activity) causeLocked() int {
 func (a *activity) documentArrivedLocked() {
 	a.dirty = true
 	a.isNewDocument = true
-	a.documentIsByAction = a.isCause || a.actedOn != nil
+	a.documentIsByAction = a.followsActionLocked()
 	a.endCauseLocked()
 }
 
